@@ -24,6 +24,8 @@ mod interpreter;
 mod ir;
 mod layout;
 mod lift;
+#[allow(dead_code, unused_imports)]
+mod numerics;
 mod passes;
 mod profile;
 mod program;
@@ -34,6 +36,7 @@ mod structure;
 pub use interpreter::{Dispatch, Interrupted};
 pub use layout::{Layout, MAX_WORKGROUP_SIZE, Mode, Register, Source, UnknownRegister};
 pub use lift::census;
+pub use numerics::Rounding;
 pub use profile::{Denormals, Profile};
 pub use program::{Program, translate};
 pub use refusal::{Error, Reason, Refusal, Refused};

@@ -204,6 +204,7 @@ impl Builder {
     operations!(binary: and => And, or => Or, xor => Xor);
     operations!(binary: add => Add, sub => Sub, mul => Mul, div => Divide);
     operations!(binary: fadd => FloatAdd, fsub => FloatSub, fmul => FloatMul);
+    operations!(binary: normal_add => NormalAdd, normal_sub => NormalSub, normal_mul => NormalMul);
     operations!(shift: shl => ShiftLeft, shr => ShiftRight, sar => ShiftRightSigned);
     operations!(test: eq => Equal, lt => Less, lt_signed => LessSigned);
     operations!(test: feq => FloatEqual, flt => FloatLess);
@@ -236,6 +237,14 @@ impl Builder {
         self.select(self.lt(a, b), a, b)
     }
 
+    pub fn min_signed(&self, a: Value, b: impl Term) -> Value {
+        self.select(self.lt_signed(a, b), a, b)
+    }
+
+    pub fn max_signed(&self, a: Value, b: impl Term) -> Value {
+        self.select(self.gt_signed(a, b), a, b)
+    }
+
     /// One or zero, as a `U32`.
     pub fn bit(&self, condition: Value) -> Value {
         self.select(condition, self.u32(1), 0)
@@ -261,12 +270,21 @@ impl Builder {
         self.pack(a, self.sar(a, 31))
     }
 
+    /// Truncates or zero-extends an integer to a type.
+    pub fn resize(&self, a: Value, ty: Type) -> Value {
+        match (self.type_of(a), ty) {
+            (Type::U64, Type::U32) => self.low(a),
+            (Type::U32, Type::U64) => self.zero_extend(a),
+            _ => a,
+        }
+    }
+
     pub fn bitcast(&self, a: Value) -> Value {
         self.op(Op::Bitcast, self.type_of(a).twin(), &[a])
     }
 
     pub fn fused_mul_add(&self, a: Value, b: Value, c: Value) -> Value {
-        self.op(Op::FusedMulAdd, Type::F32, &[a, b, c])
+        self.op(Op::FusedMulAdd, self.type_of(a), &[a, b, c])
     }
 }
 

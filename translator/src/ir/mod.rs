@@ -17,7 +17,7 @@ use std::ops::{Index, IndexMut};
 
 pub(crate) use builder::Builder;
 pub(crate) use evaluate::evaluate;
-pub(crate) use op::{Access, Atomic, Input, Op, Scope, Sharing, Type, Width};
+pub(crate) use op::{Access, Atomic, Elementary, Input, Op, Scope, Sharing, Type, Width};
 pub(crate) use scopes::Scopes;
 pub(crate) use validate::validate;
 pub(crate) use variables::{Variable, Variables};

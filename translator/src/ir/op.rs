@@ -127,6 +127,15 @@ pub(crate) enum Atomic {
     Xor,
 }
 
+/// A function of an `F32` that devices only approximate. The guest's angles are in turns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Elementary {
+    Exp2,
+    Log2,
+    Sin,
+    Cos,
+}
+
 /// Integers wrap. Floats follow IEEE 754, round to nearest even and keep denormals; which NaN
 /// they give is left open unless an operation says. [`super::evaluate`] is the reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -169,6 +178,14 @@ pub(crate) enum Op {
     FloatSub,
     FloatMul,
     FusedMulAdd,
+    /// A result becomes the zero of its sign if it is below the smallest normal number after
+    /// rounding to full precision, as though the exponent had no lower bound.
+    FlushingMul,
+    FlushingMulAdd,
+    /// For operands and results that are never denormal, so that no device needs an emulation.
+    NormalAdd,
+    NormalSub,
+    NormalMul,
     /// Comparisons are false if either side is a NaN.
     FloatEqual,
     FloatLess,
@@ -176,20 +193,32 @@ pub(crate) enum Op {
     Ceil,
     Truncate,
     RoundEven,
+    /// A `U32` as an `F32`.
     FromSigned,
     FromUnsigned,
+    DoubleFromSigned,
+    DoubleFromUnsigned,
     /// Truncates an operand that the result can hold.
     ToSigned,
     ToUnsigned,
     Widen,
     Narrow,
-    /// Correctly rounded. Denormals count as zero, in and out, and a NaN is quieted.
+    /// Correctly rounded. `F32` denormals count as zero, in and out, and a NaN is quieted.
     Reciprocal,
     /// As `Reciprocal`; a negative operand gives the guest's default NaN.
     SquareRoot,
+    ReciprocalRoot,
     /// As loose as Vulkan allows: a few units in the last place.
     ReciprocalEstimate,
     SquareRootEstimate,
+    #[allow(dead_code)]
+    ReciprocalRootEstimate,
+    /// Takes the function's value and its operand, and gives the value. A profile that trades
+    /// exactness for speed computes an `Estimate` from the operand instead.
+    OrEstimate(Elementary),
+    /// The device's own function, with angles in radians.
+    #[allow(dead_code)]
+    Estimate(Elementary),
 
     /// The mask of the lanes in which a condition holds.
     Ballot,
@@ -216,6 +245,8 @@ impl Op {
 
     pub fn is_float_arithmetic(self) -> bool {
         matches!(self, Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FusedMulAdd)
+            || matches!(self, Op::FlushingMul | Op::FlushingMulAdd)
+            || matches!(self, Op::NormalAdd | Op::NormalSub | Op::NormalMul)
     }
 
     pub fn writes_memory(self) -> bool {

@@ -48,6 +48,7 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
     let types: Vec<Type> = node.arguments().iter().map(|&value| function[value].ty).collect();
     let is = |arguments: &[Type], result: Type| types == arguments && node.ty == result;
     let (ty, first) = (node.ty, types.first().copied().unwrap_or(Void));
+    let floats = |count: usize| ty.is_float() && is(&[ty; 3][..count], ty);
     match node.op {
         Op::Constant(_) | Op::Input(_) | Op::Parameter => false,
         Op::Not => !ty.is_float() && is(&[ty], ty),
@@ -62,14 +63,18 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
         Op::Low | Op::High => is(&[U64], U32),
         Op::Bitcast => ty != ty.twin() && is(&[ty.twin()], ty),
         Op::Select => is(&[Bool, ty, ty], ty),
-        Op::FloatAdd | Op::FloatSub | Op::FloatMul => ty.is_float() && is(&[ty, ty], ty),
-        Op::FusedMulAdd => is(&[F32; 3], F32),
+        Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FlushingMul => floats(2),
+        Op::NormalAdd | Op::NormalSub | Op::NormalMul => floats(2),
+        Op::FusedMulAdd | Op::FlushingMulAdd => floats(3),
         Op::FloatEqual | Op::FloatLess => first.is_float() && is(&[first; 2], Bool),
-        Op::Floor | Op::Ceil | Op::Truncate | Op::RoundEven => is(&[F32], F32),
-        Op::Reciprocal | Op::ReciprocalEstimate => is(&[F32], F32),
-        Op::SquareRoot | Op::SquareRootEstimate => is(&[F32], F32),
+        Op::Floor | Op::Ceil | Op::Truncate | Op::RoundEven => floats(1),
+        Op::Reciprocal | Op::SquareRoot | Op::ReciprocalRoot => floats(1),
+        Op::ReciprocalEstimate | Op::SquareRootEstimate => is(&[F32], F32),
+        Op::ReciprocalRootEstimate | Op::Estimate(_) => is(&[F32], F32),
+        Op::OrEstimate(_) => is(&[F32; 2], F32),
         Op::FromSigned | Op::FromUnsigned => is(&[U32], F32),
-        Op::ToSigned | Op::ToUnsigned => is(&[F32], U32),
+        Op::DoubleFromSigned | Op::DoubleFromUnsigned => is(&[U32], F64),
+        Op::ToSigned | Op::ToUnsigned => first.is_float() && is(&[first], U32),
         Op::Widen => is(&[F32], F64),
         Op::Narrow => is(&[F64], F32),
         Op::Ballot => is(&[Bool], function.mask_type()),

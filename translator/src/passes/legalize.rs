@@ -41,6 +41,7 @@ impl Rewrite for Legalizer<'_> {
             (Op::Floor | Op::Ceil | Op::Truncate | Op::RoundEven, &[x]) => {
                 emulate::round(ir, denormals, node.op, x)
             }
+            (Op::OrEstimate(_), &[exact, _]) => exact,
             _ => ir.push(node),
         }
     }

@@ -3,7 +3,7 @@
 use rspirv::spirv::{GlslStd450Op as Glsl, Op as Spv, Word};
 
 use super::writer::{Shape, Writer};
-use crate::ir::{Function, Node, Op, Type};
+use crate::ir::{Elementary, Function, Node, Op, Type};
 
 enum Form {
     Core(Spv),
@@ -29,7 +29,7 @@ pub(super) fn emit(out: &mut Writer, function: &Function, node: &Node, ids: &[Wo
             };
             &[ids[0], count]
         }
-        Op::ReciprocalEstimate => &[out.constant(Type::F32, crate::float::ONE.into()), ids[0]],
+        Op::ReciprocalEstimate => &[out.constant(Type::F32, 1f32.to_bits().into()), ids[0]],
         _ => ids,
     };
     let id = match form(node.op, ty) {
@@ -66,9 +66,9 @@ fn form(op: Op, ty: Type) -> Form {
         Op::LowestBit => Extended(Glsl::FindILsb),
         Op::Bitcast => Core(Spv::Bitcast),
         Op::Select => Core(Spv::Select),
-        Op::FloatAdd => Core(Spv::FAdd),
-        Op::FloatSub => Core(Spv::FSub),
-        Op::FloatMul => Core(Spv::FMul),
+        Op::FloatAdd | Op::NormalAdd => Core(Spv::FAdd),
+        Op::FloatSub | Op::NormalSub => Core(Spv::FSub),
+        Op::FloatMul | Op::NormalMul => Core(Spv::FMul),
         Op::FusedMulAdd => Extended(Glsl::Fma),
         Op::FloatEqual => Core(Spv::FOrdEqual),
         Op::FloatLess => Core(Spv::FOrdLessThan),
@@ -76,13 +76,18 @@ fn form(op: Op, ty: Type) -> Form {
         Op::Ceil => Extended(Glsl::Ceil),
         Op::Truncate => Extended(Glsl::Trunc),
         Op::RoundEven => Extended(Glsl::RoundEven),
-        Op::FromSigned => Core(Spv::ConvertSToF),
-        Op::FromUnsigned => Core(Spv::ConvertUToF),
+        Op::FromSigned | Op::DoubleFromSigned => Core(Spv::ConvertSToF),
+        Op::FromUnsigned | Op::DoubleFromUnsigned => Core(Spv::ConvertUToF),
         Op::ToSigned => Core(Spv::ConvertFToS),
         Op::ToUnsigned => Core(Spv::ConvertFToU),
         Op::Widen | Op::Narrow => Core(Spv::FConvert),
         Op::ReciprocalEstimate => Core(Spv::FDiv),
         Op::SquareRootEstimate => Extended(Glsl::Sqrt),
+        Op::ReciprocalRootEstimate => Extended(Glsl::InverseSqrt),
+        Op::Estimate(Elementary::Exp2) => Extended(Glsl::Exp2),
+        Op::Estimate(Elementary::Log2) => Extended(Glsl::Log2),
+        Op::Estimate(Elementary::Sin) => Extended(Glsl::Sin),
+        Op::Estimate(Elementary::Cos) => Extended(Glsl::Cos),
         other => unreachable!("{other:?} is legalized away or written elsewhere"),
     }
 }

@@ -1,0 +1,122 @@
+//! Conversions between formats, and to and from integers.
+
+use super::round::Unrounded;
+use super::{Floats, Format, Rounding};
+use crate::ir::{Op, Type, Value};
+
+impl Floats<'_> {
+    /// Converts into this format. A NaN is quieted, and keeps its sign and leading payload.
+    pub fn convert(&self, from: Format, x: Value) -> Value {
+        let (ir, source) = (self.ir, self.plain(from));
+        let number = match (from, self.format) {
+            _ if from == self.format => return self.unless_nan(x, self.flushed_result(x)),
+            (_, Format::Double) => ir.bitcast(source.as_double(x)),
+            (Format::Half, _) => ir.bitcast(source.widened(x)),
+            _ if self.narrows_natively() => self.convert_float(ir.bitcast(x)),
+            _ => return self.narrowed(from, x),
+        };
+        ir.select(source.is_nan(x), self.quieted(self.moved_special(from, x)), number)
+    }
+
+    fn narrows_natively(&self) -> bool {
+        (self.format, self.rounding, self.flush_results)
+            == (Format::Single, Rounding::NearestEven, false)
+    }
+
+    /// Rounds an IR float of a wider format into this one. Which NaN it gives is open.
+    pub(super) fn convert_float(&self, x: Value) -> Value {
+        let ir = self.ir;
+        if self.narrows_natively() {
+            return ir.bitcast(ir.op(Op::Narrow, Type::F32, &[x]));
+        }
+        self.narrowed(Format::of(ir.type_of(x)), ir.bitcast(x))
+    }
+
+    /// The same number as an IR float of the next wider format, in which it is never denormal.
+    pub(super) fn widened(&self, x: Value) -> Value {
+        let ir = self.ir;
+        if self.format == Format::Single {
+            return ir.op(Op::Widen, Type::F64, &[ir.bitcast(x)]);
+        }
+        let (half, single) = (Format::Half, Format::Single);
+        let moved = ir.shl(self.magnitude(x), single.fraction_bits() - half.fraction_bits());
+        let [rebias, special] = [single.bias() - half.bias(), 2 * (single.bias() - half.bias())]
+            .map(|exponent| ir.u32(exponent << single.fraction_bits()));
+        let normal = ir.add(moved, ir.select(self.is_finite(x), rebias, special));
+        let smallest = ir.u32(single.power(1 - half.bias() as i32) as u32);
+        let denormal = ir.normal_sub(ir.bitcast(ir.or(moved, smallest)), ir.bitcast(smallest));
+        let magnitude = ir.select(self.is_zero_or_denormal(x), ir.bitcast(denormal), normal);
+        ir.bitcast(ir.or(magnitude, ir.shl(self.sign(x), single.bits() - half.bits())))
+    }
+
+    /// A half or a single as an `F64`.
+    pub(super) fn as_double(&self, x: Value) -> Value {
+        let wide = self.widened(x);
+        if self.format == Format::Half { self.ir.op(Op::Widen, Type::F64, &[wide]) } else { wide }
+    }
+
+    fn narrowed(&self, from: Format, x: Value) -> Value {
+        let (ir, source) = (self.ir, self.plain(from));
+        let finite = self.round(Unrounded {
+            sign: self.moved_sign(from, x),
+            exponent: ir.sub(source.exponent(x), from.bias() - self.format.bias()),
+            significand: ir.select(source.is_zero(x), source.bits(0), source.significand(x)),
+            top: from.fraction_bits(),
+        });
+        let special = self.moved_special(from, x);
+        let special = ir.select(source.is_nan(x), self.quieted(special), special);
+        ir.select(source.is_finite(x), finite, special)
+    }
+
+    /// Moves a bit of another format's number from one place to another in this format's.
+    fn moved(&self, x: Value, from: u32, to: u32) -> Value {
+        let ir = self.ir;
+        let lowered = ir.resize(ir.shr(x, from.saturating_sub(to)), self.format.ty());
+        ir.shl(lowered, to.saturating_sub(from))
+    }
+
+    fn moved_sign(&self, from: Format, x: Value) -> Value {
+        self.moved(self.plain(from).sign(x), from.bits(), self.format.bits())
+    }
+
+    /// An infinity or a NaN with the sign and the leading payload of another format's.
+    fn moved_special(&self, from: Format, x: Value) -> Value {
+        let (ir, fraction) = (self.ir, self.plain(from).fraction(x));
+        let payload = self.moved(fraction, from.fraction_bits(), self.format.fraction_bits());
+        ir.or(ir.or(payload, self.bits(self.format.infinity())), self.moved_sign(from, x))
+    }
+
+    pub fn from_integer(self, word: Value, signed: bool) -> Value {
+        let ir = self.ir;
+        let to = |ty| {
+            let op = match (ty, signed) {
+                (Type::F32, true) => Op::FromSigned,
+                (Type::F32, false) => Op::FromUnsigned,
+                (_, true) => Op::DoubleFromSigned,
+                (_, false) => Op::DoubleFromUnsigned,
+            };
+            ir.op(op, ty, &[word])
+        };
+        match (self.format, self.rounding) {
+            // What a single cannot hold exactly overflows a half.
+            (Format::Half, _) => self.convert_float(to(Type::F32)),
+            (Format::Single, Rounding::NearestEven) => ir.bitcast(to(Type::F32)),
+            (Format::Single, _) => self.convert_float(to(Type::F64)),
+            (Format::Double, _) => ir.bitcast(to(Type::F64)),
+        }
+    }
+
+    /// Truncates, and saturates to a range that holds zero and fits a word. A NaN gives zero.
+    pub fn to_integer(self, x: Value, least: i64, most: i64) -> Value {
+        let ir = self.ir;
+        if self.format == Format::Half {
+            return self.plain(Format::Single).to_integer(ir.bitcast(self.widened(x)), least, most);
+        }
+        let (fits, is_negative) = (self.is_below(x, self.format.power(32)), self.is_negative(x));
+        let safe = ir.bitcast(ir.select(fits, self.magnitude(x), 0));
+        let whole = ir.op(Op::ToUnsigned, Type::U32, &[safe]);
+        let limit = ir.select(is_negative, ir.u32(least.unsigned_abs() as u32), most as u32);
+        let magnitude = ir.select(ir.or(fits, self.is_nan(x)), ir.min(whole, limit), limit);
+        ir.select(is_negative, ir.neg(magnitude), magnitude)
+    }
+}
