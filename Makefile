@@ -1,12 +1,13 @@
 # `make` lists the targets. PROFILE=dev builds faster and runs slower.
 PROFILE ?= release
 WAVELIFT = cargo run --quiet --profile $(PROFILE) --package wavelift --
+RUNNING = cargo test --profile $(PROFILE) --package wavelift --test running --
 SCRIPTS = .ci/run $(wildcard scripts/*.sh)
 
-.PHONY: help setup build demo test lint drift bench
+.PHONY: help setup build demo test long long-sweep long-division lint drift bench
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-6s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-13s %s\n", $$1, $$2 }'
 
 setup: ## Install what is missing (on Debian), or say what to install
 	@scripts/setup.sh
@@ -19,6 +20,14 @@ demo: build ## Solve VOP3, regenerate the decoder, then run a compiled kernel an
 
 test: setup ## Run every test
 	cargo test --workspace
+
+long: long-sweep long-division ## Run the tests that are too slow for every change
+
+long-sweep: setup ## Sweep every ALU opcode ten times as long; WAVELIFT_SEED changes the trials
+	WAVELIFT_SCALE=10 $(RUNNING) sweep::
+
+long-division: setup ## Compare ten million compiled divisions and square roots with the host's
+	WAVELIFT_OPERANDS=10000000 $(RUNNING) quotients::
 
 lint: ## Check formatting, and run clippy and the shell linters
 	@scripts/setup.sh --linters

@@ -6,55 +6,82 @@ use std::fs;
 use serde_json::Value;
 use wavelift_translator::{Target, census};
 
-use crate::support::{check_cases, tests};
+use crate::support::{Machine, check_cases, opcode, tests};
 use crate::sweep;
 
-fn read(name: &str) -> String {
-    fs::read_to_string(tests().join(format!("cases/{name}.jsonl"))).unwrap()
+fn read(target: Target, name: &str) -> String {
+    fs::read_to_string(tests().join(format!("cases/{}/{name}.jsonl", target.name()))).unwrap()
 }
 
 macro_rules! case_files {
-    ($($name:ident),*) => {
-        const FILES: &[&str] = &[$(stringify!($name)),*];
-        $(#[test]
-        fn $name() {
-            check_cases(stringify!($name), &read(stringify!($name)));
+    ($($folder:ident as $target:ident: $($name:ident),*;)*) => {
+        const FILES: &[(Target, &[&str])] = &[$((Target::$target, &[$(stringify!($name)),*])),*];
+        $(mod $folder {
+            use super::*;
+
+            $(#[test]
+            fn $name() {
+                let (target, name) = (Target::$target, stringify!($name));
+                check_cases(target, name, &read(target, name));
+            })*
         })*
     };
 }
 
-case_files!(branches, faults, float, integer, lanes, memory, operands, refusals);
+case_files! {
+    gfx900 as Gfx900:
+        branches, division, faults, float, integer, lanes, memory, mode, operands, pitfalls, refusals;
+    gfx1030 as Gfx1030: branches, division, float, lanes, mode, operands, pitfalls, refusals;
+}
 
 #[test]
 fn every_file_is_run() {
-    assert_eq!(fs::read_dir(tests().join("cases")).unwrap().count(), FILES.len());
+    let count = |folder: &str| fs::read_dir(tests().join("cases").join(folder)).unwrap().count();
+    assert_eq!(count(""), FILES.len());
+    FILES.iter().for_each(|(target, names)| assert_eq!(count(target.name()), names.len()));
 }
 
-fn opcode(mnemonic: &str) -> String {
-    let bare = ["_e32", "_e64", "_sdwa"].iter().find_map(|suffix| mnemonic.strip_suffix(suffix));
-    bare.unwrap_or(mnemonic).to_owned()
+/// The opcode that a line of assembly, or of the census, starts with.
+fn first_word(line: &str) -> String {
+    opcode(line.split_whitespace().next().unwrap_or_default()).into()
 }
 
 #[test]
 fn every_translated_opcode_has_a_test() {
-    let forms = census(Target::Gfx900).unwrap().into_iter();
-    let mut untested: BTreeSet<_> = forms
-        .filter(|(_, refusal)| refusal.is_none())
-        .map(|(mnemonic, _)| opcode(&mnemonic))
-        .collect();
-    assert!(untested.contains("v_add_f32"));
+    for &(target, names) in FILES {
+        let forms = census(target).unwrap().into_iter();
+        let translated = forms.filter(|(_, refusal)| refusal.is_none());
+        let mut untested: BTreeSet<_> = translated.map(|(form, _)| first_word(&form)).collect();
+        assert!(untested.contains("v_add_f32"));
 
-    let mut lines = sweep::templates();
-    for line in FILES.iter().map(|name| read(name)).collect::<String>().lines() {
-        let case: Value = serde_json::from_str(line).unwrap();
-        if case.get("fails").is_none() {
-            lines.extend(
-                case["asm"].as_array().unwrap().iter().map(|line| line.as_str().unwrap().into()),
-            );
+        for machine in Machine::ALL.into_iter().filter(|machine| machine.target == target) {
+            sweep::opcodes(machine).into_iter().for_each(|opcode| _ = untested.remove(opcode));
         }
+        for line in names.iter().map(|name| read(target, name)).collect::<String>().lines() {
+            let case: Value = serde_json::from_str(line).unwrap();
+            for line in case["asm"].as_array().unwrap().iter().filter(|_| case["fails"].is_null()) {
+                untested.remove(&first_word(line.as_str().unwrap()));
+            }
+        }
+        assert!(untested.is_empty(), "{}: {untested:?}", target.name());
     }
-    for mnemonic in lines.join("\n").lines().filter_map(|line| line.split(' ').next()) {
-        untested.remove(&opcode(mnemonic));
+}
+
+#[test]
+fn every_alu_instruction_is_translated_or_explained() {
+    for &(target, _) in FILES {
+        let is_alu = |family: &str| {
+            family.starts_with("vop") || family.starts_with("sop") && family != "sopp"
+        };
+        let alu = target.examples().filter(|example| is_alu(example.family()));
+        let alu: BTreeSet<_> = alu.map(|example| first_word(example.mnemonic())).collect();
+        assert!(alu.len() > 500);
+
+        let refused = census(target).unwrap().into_iter();
+        let unexplained: Vec<_> = refused
+            .filter_map(|(form, refusal)| Some(format!("{form} ({})", refusal?)))
+            .filter(|text| alu.contains(&first_word(text)) && text.contains("not modelled"))
+            .collect();
+        assert!(unexplained.is_empty(), "{}: {unexplained:#?}", target.name());
     }
-    assert!(untested.is_empty(), "{untested:?}");
 }

@@ -1,6 +1,7 @@
 //! Random control-flow graphs, most of them irreducible, against a walk of the graph on the host.
 
 use serde_json::json;
+use wavelift_translator::Target;
 
 use crate::support::check_cases;
 
@@ -42,5 +43,5 @@ fn any_graph_takes_the_same_path() {
             json!({"name": format!("graph_{number}"), "asm": asm, "in": before, "out": after})
         );
     }
-    check_cases("graphs", &cases);
+    check_cases(Target::Gfx900, "graphs", &cases);
 }

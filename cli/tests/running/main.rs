@@ -7,5 +7,6 @@ mod commands;
 mod flow;
 mod kernels;
 mod launches;
+mod quotients;
 mod support;
 mod sweep;

@@ -1,14 +1,51 @@
 //! Starts the binary, and runs a file of cases in every way that must agree.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
+use std::{fmt, fs};
 
 use serde_json::Value;
 use tempfile::TempDir;
 use wavelift_probes::compile::compile_opencl;
+use wavelift_translator::Target;
+
+/// A target, with a wave size.
+#[derive(Clone, Copy)]
+pub struct Machine {
+    pub target: Target,
+    pub lanes: usize,
+}
+
+impl Machine {
+    pub const GFX900: Machine = Machine { target: Target::Gfx900, lanes: 64 };
+    pub const GFX1030_WAVE32: Machine = Machine { target: Target::Gfx1030, lanes: 32 };
+    pub const GFX1030_WAVE64: Machine = Machine { target: Target::Gfx1030, lanes: 64 };
+    pub const ALL: [Machine; 3] = [Self::GFX900, Self::GFX1030_WAVE32, Self::GFX1030_WAVE64];
+
+    pub fn is_gfx900(self) -> bool {
+        self.target == Target::Gfx900
+    }
+
+    pub fn mask_registers(self) -> usize {
+        self.lanes / 32
+    }
+
+    pub fn exec(self) -> &'static str {
+        if self.lanes == 32 { "exec_lo" } else { "exec" }
+    }
+
+    pub fn vcc(self) -> &'static str {
+        if self.lanes == 32 { "vcc_lo" } else { "vcc" }
+    }
+}
+
+impl fmt::Display for Machine {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}_wave{}", self.target.name(), self.lanes)
+    }
+}
 
 pub struct Finished {
     pub status: i32,
@@ -82,6 +119,24 @@ pub fn tests() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests")
 }
 
+/// A folder under `target/tmp`, for what another machine can replay.
+pub fn portable(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+/// A number from the environment.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect(name))
+}
+
+/// A mnemonic without its encoding.
+pub fn opcode(mnemonic: &str) -> &str {
+    let suffixes = ["_e32", "_e64", "_sdwa", "_dpp"];
+    suffixes.iter().find_map(|suffix| mnemonic.strip_suffix(suffix)).unwrap_or(mnemonic)
+}
+
 pub fn bytes(words: impl IntoIterator<Item = u32>) -> Vec<u8> {
     words.into_iter().flat_map(u32::to_le_bytes).collect()
 }
@@ -112,21 +167,30 @@ pub fn spirv_val(path: &Path) {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
-/// Runs the cases on all [`devices`], validates their modules, and leaves an assembled copy in
-/// `target/tmp/cases` for machines that have no LLVM.
-pub fn check_cases(name: &str, cases: &str) {
+/// Leaves an assembled copy of the cases in `target/tmp/cases`, for machines that have no LLVM.
+pub fn keep_assembled(target: Target, name: &str, cases: &str) {
+    let (folder, target) = (Folder::new(), target.name());
+    folder.write("cases.jsonl", cases);
+    folder
+        .wavelift(&format!("exec cases.jsonl --target {target} --assemble code.jsonl"))
+        .succeeds();
+    fs::write(
+        portable(&format!("cases/{target}")).join(format!("{name}.jsonl")),
+        folder.read("code.jsonl"),
+    )
+    .unwrap();
+}
+
+/// Runs the cases on all [`devices`], validates their modules, and [keeps](keep_assembled) them.
+pub fn check_cases(target: Target, name: &str, cases: &str) {
+    keep_assembled(target, name, cases);
     let folder = Folder::new();
     folder.write("cases.jsonl", cases);
-    folder.wavelift("exec cases.jsonl --assemble assembled.jsonl").succeeds();
-    let portable = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cases");
-    fs::create_dir_all(&portable).unwrap();
-    fs::write(portable.join(format!("{name}.jsonl")), folder.read("assembled.jsonl")).unwrap();
-
     let count = cases.lines().count();
     let running = cases.lines().filter(|line| !line.contains("\"fails\"")).count();
     for (index, flags) in devices().into_iter().enumerate() {
-        let report =
-            folder.wavelift(&format!("exec cases.jsonl {flags} --dump {index}")).succeeds();
+        let line = format!("exec cases.jsonl --target {} {flags} --dump {index}", target.name());
+        let report = folder.wavelift(&line).succeeds();
         assert!(report.starts_with(&format!("{count} of {count} cases passed")), "{report}");
         if flags.contains("--validate") {
             let modules = fs::read_dir(folder.path(&index.to_string())).unwrap();

@@ -1,142 +1,192 @@
-//! Vector integer instructions.
+//! One trial of a vector instruction, in one of its encodings, with random modifiers.
 
-use super::{In, Row, row};
+use fastrand::Rng;
 
-fn u24(x: u32) -> u64 {
-    u64::from(x % (1 << 24))
+use super::case::{Case, READINGS, Registers};
+use super::dpp::{self, Fetch};
+use super::form::{Encoding, Form};
+use super::output::Output;
+use super::real::F32;
+use super::row::{In, Quirk, Row};
+use super::source::{self, Source};
+use super::values::ones;
+
+pub fn trial(row: &Row, form: &Form, case: &mut Case, rng: &mut Rng) {
+    let machine = case.machine;
+    let mut kinds = row.sources.iter().map(|(kind, _)| *kind).chain(row.result);
+    let mode = if kinds.any(|kind| kind.is_float()) { case.change_mode(rng) } else { case.mode() };
+    let (exec, exec_copy) = case.change_exec(rng);
+    let mut sources = source::random(row, form, case, rng);
+    let output = Output::random(row, form, machine, rng);
+    let destination = destination(row, &sources, case, rng);
+    let masks = Masks::random(row, form, case, rng);
+    let (controls, fetches) = dpp::random(form, machine, exec, rng);
+
+    let results = destination.iter().map(|(registers, _)| registers.to_string());
+    let operands: Vec<_> = (results.chain(masks.written.clone()))
+        .chain(sources.iter().map(Source::spell))
+        .chain(masks.read.clone())
+        .collect();
+    let [before, after] = selectors(row, form, &sources, &output);
+    let modifiers = format!("{before}{}{after}{controls}", output.spell(form));
+    case.line(format!("{} {}{modifiers}", form.mnemonic, operands.join(", ")));
+
+    if row.has("D") {
+        let old = destination.clone().unwrap().1;
+        sources.push(Source::new(row.result.unwrap(), String::new(), old));
+    }
+    let format = row.result.map_or(F32, |kind| kind.format());
+    let (mut lanes, mut open, mut flags) = (Vec::new(), vec![0; machine.lanes], 0);
+    for (lane, &fetch) in fetches.iter().enumerate() {
+        let old = destination.as_ref().map_or(0, |(_, old)| old[lane]);
+        let mut answers = [old; READINGS];
+        let readings = if row.is(Quirk::Readings) { READINGS } else { 1 };
+        for reading in (0..readings).filter(|_| fetch != Fetch::Off) {
+            let k = masks.value >> lane & 1 == 1;
+            let (numbers, widths) = ([0; 3], [32; 3]);
+            let context = In { numbers, widths, format, k, lane, mode, machine, reading };
+            let ([value, unknown], flag) = evaluate(row, &sources, &output, fetch, context);
+            answers[reading..].fill(output.place(value, old));
+            open[lane] |= output.place(unknown, 0);
+            flags |= u64::from(flag) << lane;
+        }
+        lanes.push(answers.map(|answer| answer | open[lane]));
+    }
+
+    if row.is(Quirk::WritesExec) {
+        case.copy(exec_copy.count, exec_copy, machine.exec());
+        case.expect(exec_copy, [flags.into()]);
+    }
+    masks.expect(flags, case);
+    let Some((registers, _)) = destination else { return };
+    if open.iter().any(|&bits| bits != 0) {
+        let mask = case.vector(registers.count, &open);
+        for [result, mask] in (0..mask.count).map(|n| [registers.part(n, 1), mask.part(n, 1)]) {
+            case.line(format!("v_or_b32 {result}, {result}, {mask}"));
+        }
+    }
+    case.allow(registers, &lanes);
 }
 
-fn i24(x: u32) -> i64 {
-    u24(x) as i64 - if x & 1 << 23 != 0 { 1 << 24 } else { 0 }
+/// The registers and what they hold. Sometimes they are a source's.
+fn destination(
+    row: &Row,
+    sources: &[Source],
+    case: &mut Case,
+    rng: &mut Rng,
+) -> Option<(Registers, Vec<u128>)> {
+    let kind = row.result?;
+    let source = &sources[rng.usize(..sources.len())];
+    let shared = source.registers.filter(|registers| registers.count == kind.registers());
+    if let Some(registers) = shared.filter(|_| !row.is(Quirk::Apart) && rng.u8(..3) == 0) {
+        return Some((registers, source.lanes.clone()));
+    }
+    let old: Vec<_> = (0..case.machine.lanes).map(|_| kind.sample(rng)).collect();
+    Some((case.vector(kind.registers(), &old), old))
 }
 
-/// A sum or a difference as a word, and whether it lay outside one.
-pub fn carried(exact: i64) -> (u32, bool) {
-    (exact as u32, u32::try_from(exact).is_err())
+/// The result with its open bits, and the lane's flag. A packed result runs the model twice.
+fn evaluate(
+    row: &Row,
+    sources: &[Source],
+    output: &Output,
+    fetch: Fetch,
+    mut x: In,
+) -> ([u128; 2], bool) {
+    let halves = if row.result.is_some_and(|kind| kind.is_packed) { 2 } else { 1 };
+    let (mut result, mut flag) = ([0; 2], false);
+    for half in 0..halves {
+        for (index, source) in sources.iter().enumerate() {
+            let bits = match fetch {
+                Fetch::Lane(from) if index == 0 => source.lanes[from],
+                _ if index == 0 => 0,
+                _ => source.lanes[x.lane],
+            };
+            x.widths[index] = source.kind.width.min(64);
+            x.numbers[index] = source.element(bits, half);
+            if source.kind.is_packed && halves == 1 {
+                x.numbers[index] = x.numbers[index] & 0xffff | source.element(bits, 1) << 16;
+            }
+        }
+        let out = (row.model)(x);
+        flag = out.flag == Some(true);
+        if let Some(kind) = row.result {
+            let element = output.modify(row, kind, x, out);
+            result = [0, 1].map(|n| result[n] | element[n] << (16 * half));
+        }
+    }
+    (result, flag)
 }
 
-fn sorted<T: Ord>(mut three: [T; 3]) -> [T; 3] {
-    three.sort();
-    three
+/// The modifiers that pick pieces of the sources: those before `clamp`, and those after it.
+fn selectors(row: &Row, form: &Form, sources: &[Source], output: &Output) -> [String; 2] {
+    let list = |name: &str, bit: &dyn Fn(&Source) -> bool| {
+        let mut bits: Vec<_> = sources.iter().map(|source| u8::from(bit(source))).collect();
+        if form.encoding == Encoding::Vop3 {
+            bits.push((output.piece.first > 0).into());
+        }
+        if form.has(name) { format!(" {name}:{bits:?}") } else { String::new() }
+    };
+    let op_sel = list("op_sel", &|source| source.pieces[0].first > 0);
+    match form.encoding {
+        Encoding::Sdwa => {
+            let each = sources.iter().enumerate();
+            let each = each.map(|(n, source)| format!(" src{n}_sel:{}", source.pieces[0].name()));
+            [String::new(), each.collect()]
+        }
+        _ if row.is(Quirk::Mixed) => {
+            [op_sel + &list("op_sel_hi", &|source| source.kind.width == 16), String::new()]
+        }
+        Encoding::Vop3p => {
+            let high =
+                list("op_sel_hi", &|source| !source.kind.is_packed || source.pieces[1].first > 0);
+            let signs = [(0, "neg_lo"), (1, "neg_hi")].map(|(half, name)| {
+                list(name, &|source| source.kind.is_packed && source.negates[half])
+            });
+            [op_sel + &high + &signs.concat(), String::new()]
+        }
+        _ => [op_sel, String::new()],
+    }
 }
 
-fn signed(x: In) -> [i32; 3] {
-    sorted([x.a as i32, x.b as i32, x.c as i32])
+/// The lane masks that an instruction reads and writes. One pair of registers serves for both, so
+/// that a 32-lane wave shows whether it leaves the second alone.
+#[derive(Default)]
+struct Masks {
+    value: u64,
+    pair: Option<Registers>,
+    is_vcc: bool,
+    read: Option<String>,
+    written: Option<String>,
 }
 
-/// `width` bits of an endlessly extended number, extended themselves if `signed`.
-pub fn field(x: i128, start: u32, width: u32, signed: bool) -> u64 {
-    let bit = |n: u32| x >> (start + n).min(127) & 1 == 1;
-    let extended = |n: u32| if n < width { bit(n) } else { signed && width > 0 && bit(width - 1) };
-    (0..64).map(|n| u64::from(extended(n)) << n).sum()
-}
+impl Masks {
+    fn random(row: &Row, form: &Form, case: &mut Case, rng: &mut Rng) -> Masks {
+        if !["M", "K", "vcc"].iter().any(|word| row.has(word)) {
+            return Masks::default();
+        }
+        let (machine, value) = (case.machine, rng.u64(..));
+        let pair = case.scalar(2, value.into());
+        // gfx1030's `v_cmpx` writes only EXEC, so VCC must stay as it is.
+        let writes = row.has("M") && (machine.is_gfx900() || !row.is(Quirk::WritesExec));
+        let is_free = form.encoding == Encoding::Vop3
+            || form.encoding == Encoding::Sdwa && row.result.is_none();
+        let is_vcc = !(is_free && (writes || row.has("K"))) || rng.u8(..4) == 0;
+        let mut name = pair.part(0, machine.mask_registers()).to_string();
+        if is_vcc {
+            case.copy(2, "vcc", pair);
+            name = machine.vcc().into();
+        }
+        let [read, written] = [row.has("K"), writes].map(|is_used| is_used.then(|| name.clone()));
+        Masks { value, pair: Some(pair), is_vcc, read, written }
+    }
 
-/// The position of the first bit that is as wanted, or -1.
-pub fn find(bits: impl IntoIterator<Item = bool>, wanted: bool) -> i32 {
-    bits.into_iter().position(|bit| bit == wanted).map_or(-1, |position| position as i32)
-}
-
-pub fn upwards(x: u64, width: u32) -> impl DoubleEndedIterator<Item = bool> {
-    (0..width).map(move |n| x >> n & 1 == 1)
-}
-
-fn permute(x: In) -> u32 {
-    let bytes = [x.b.to_le_bytes(), x.a.to_le_bytes()].concat();
-    u32::from_le_bytes(x.c.to_le_bytes().map(|selector| match usize::from(selector) {
-        byte @ 0..8 => bytes[byte],
-        half @ 8..12 => 0xff * (bytes[2 * (half - 8) + 1] >> 7),
-        12 => 0,
-        _ => 0xff,
-    }))
-}
-
-#[rustfmt::skip]
-pub fn rows() -> Vec<Row> {
-    let wide = |x: u32| i64::from(x);
-    let long = |x: u32| i64::from(x as i32);
-    vec![
-        row("v_mov_b32 D, A", |x| x.a),
-        row("v_cndmask_b32 D, A, B, K", |x| if x.k { x.b } else { x.a }),
-        row("v_add_u32 D, A, B", |x| x.a.wrapping_add(x.b)),
-        row("v_add_i32 D, A, B", |x| x.a.wrapping_add(x.b)),
-        row("v_sub_u32 D, A, B", |x| x.a.wrapping_sub(x.b)),
-        row("v_sub_i32 D, A, B", |x| x.a.wrapping_sub(x.b)),
-        row("v_subrev_u32 D, A, B", |x| x.b.wrapping_sub(x.a)),
-        row("v_add_co_u32 D, M, A, B", |x| x.a.overflowing_add(x.b)),
-        row("v_sub_co_u32 D, M, A, B", |x| x.a.overflowing_sub(x.b)),
-        row("v_subrev_co_u32 D, M, A, B", |x| x.b.overflowing_sub(x.a)),
-        row("v_addc_co_u32 D, M, A, B, K", move |x| carried(wide(x.a) + wide(x.b) + i64::from(x.k))),
-        row("v_subb_co_u32 D, M, A, B, K", move |x| carried(wide(x.a) - wide(x.b) - i64::from(x.k))),
-        row("v_subbrev_co_u32 D, M, A, B, K", move |x| carried(wide(x.b) - wide(x.a) - i64::from(x.k))),
-        row("v_add3_u32 D, A, B, C", |x| x.a.wrapping_add(x.b).wrapping_add(x.c)),
-        row("v_lshl_add_u32 D, A, B, C", |x| x.a.wrapping_shl(x.b).wrapping_add(x.c)),
-        row("v_add_lshl_u32 D, A, B, C", |x| x.a.wrapping_add(x.b).wrapping_shl(x.c)),
-        row("v_xad_u32 D, A, B, C", |x| (x.a ^ x.b).wrapping_add(x.c)),
-        row("v_sad_u32 D, A, B, C", |x| x.a.abs_diff(x.b).wrapping_add(x.c)),
-
-        row("v_mul_lo_u32 D, A, B", |x| x.a.wrapping_mul(x.b)),
-        row("v_mul_hi_u32 D, A, B", |x| (u64::from(x.a) * u64::from(x.b)) >> 32),
-        row("v_mul_hi_i32 D, A, B", move |x| (long(x.a) * long(x.b)) >> 32),
-        row("v_mul_u32_u24 D, A, B", |x| u24(x.a) * u24(x.b)),
-        row("v_mul_i32_i24 D, A, B", |x| i24(x.a) * i24(x.b)),
-        row("v_mul_hi_u32_u24 D, A, B", |x| (u24(x.a) * u24(x.b)) >> 32),
-        row("v_mul_hi_i32_i24 D, A, B", |x| (i24(x.a) * i24(x.b)) >> 32),
-        row("v_mad_u32_u24 D, A, B, C", |x| u24(x.a) * u24(x.b) + u64::from(x.c)),
-        row("v_mad_i32_i24 D, A, B, C", move |x| i24(x.a) * i24(x.b) + long(x.c)),
-        row("v_mad_u64_u32 DD, M, A, B, CC", |x| (u64::from(x.a) * u64::from(x.b)).overflowing_add(x.cc)),
-        row("v_mad_i64_i32 DD, M, A, B, CC", move |x| {
-            let exact = i128::from(long(x.a) * long(x.b)) + i128::from(x.cc as i64);
-            (exact as i64, exact < 0)
-        }),
-
-        row("v_min_i32 D, A, B", |x| (x.a as i32).min(x.b as i32)),
-        row("v_max_i32 D, A, B", |x| (x.a as i32).max(x.b as i32)),
-        row("v_min_u32 D, A, B", |x| x.a.min(x.b)),
-        row("v_max_u32 D, A, B", |x| x.a.max(x.b)),
-        row("v_min3_i32 D, A, B, C", |x| signed(x)[0]),
-        row("v_med3_i32 D, A, B, C", |x| signed(x)[1]),
-        row("v_max3_i32 D, A, B, C", |x| signed(x)[2]),
-        row("v_min3_u32 D, A, B, C", |x| sorted([x.a, x.b, x.c])[0]),
-        row("v_med3_u32 D, A, B, C", |x| sorted([x.a, x.b, x.c])[1]),
-        row("v_max3_u32 D, A, B, C", |x| sorted([x.a, x.b, x.c])[2]),
-
-        row("v_not_b32 D, A", |x| !x.a),
-        row("v_and_b32 D, A, B", |x| x.a & x.b),
-        row("v_or_b32 D, A, B", |x| x.a | x.b),
-        row("v_xor_b32 D, A, B", |x| x.a ^ x.b),
-        row("v_or3_b32 D, A, B, C", |x| x.a | x.b | x.c),
-        row("v_and_or_b32 D, A, B, C", |x| x.a & x.b | x.c),
-        row("v_lshl_or_b32 D, A, B, C", |x| x.a.wrapping_shl(x.b) | x.c),
-        row("v_lshlrev_b32 D, A, B", |x| x.b.wrapping_shl(x.a)),
-        row("v_lshrrev_b32 D, A, B", |x| x.b.wrapping_shr(x.a)),
-        row("v_ashrrev_i32 D, A, B", |x| (x.b as i32).wrapping_shr(x.a)),
-        row("v_lshlrev_b64 DD, A, BB", |x| x.bb.wrapping_shl(x.a)),
-        row("v_lshrrev_b64 DD, A, BB", |x| x.bb.wrapping_shr(x.a)),
-        row("v_ashrrev_i64 DD, A, BB", |x| (x.bb as i64).wrapping_shr(x.a)),
-
-        row("v_bfe_u32 D, A, B, C", |x| field(x.a.into(), x.b % 32, x.c % 32, false)),
-        row("v_bfe_i32 D, A, B, C", |x| field((x.a as i32).into(), x.b % 32, x.c % 32, true)),
-        row("v_bfm_b32 D, A, B", |x| (2u64.pow(x.a % 32) - 1) << (x.b % 32)),
-        row("v_bfi_b32 D, A, B, C", |x| x.a & x.b | !x.a & x.c),
-        row("v_alignbit_b32 D, A, B, C", |x| (u64::from(x.a) << 32 | u64::from(x.b)) >> (x.c % 32)),
-        row("v_perm_b32 D, A, B, C", permute),
-        row("v_bfrev_b32 D, A", |x| x.a.reverse_bits()),
-        row("v_bcnt_u32_b32 D, A, B", |x| x.a.count_ones().wrapping_add(x.b)),
-        row("v_ffbl_b32 D, A", |x| find(upwards(x.aa, 32), true)),
-        row("v_ffbh_u32 D, A", |x| find(upwards(x.aa, 32).rev(), true)),
-        row("v_ffbh_i32 D, A", |x| find(upwards(x.aa, 32).rev(), x.a as i32 >= 0)),
-
-        row("v_add_u16 D, A, B", |x| (x.a as u16).wrapping_add(x.b as u16)),
-        row("v_sub_u16 D, A, B", |x| (x.a as u16).wrapping_sub(x.b as u16)),
-        row("v_subrev_u16 D, A, B", |x| (x.b as u16).wrapping_sub(x.a as u16)),
-        row("v_mul_lo_u16 D, A, B", |x| (x.a as u16).wrapping_mul(x.b as u16)),
-        row("v_mad_legacy_u16 D, A, B, C", |x| x.a.wrapping_mul(x.b).wrapping_add(x.c) as u16),
-        row("v_min_i16 D, A, B", |x| (x.a as i16).min(x.b as i16)),
-        row("v_max_i16 D, A, B", |x| (x.a as i16).max(x.b as i16)),
-        row("v_min_u16 D, A, B", |x| (x.a as u16).min(x.b as u16)),
-        row("v_max_u16 D, A, B", |x| (x.a as u16).max(x.b as u16)),
-        row("v_lshlrev_b16 D, A, B", |x| (x.b as u16).wrapping_shl(x.a)),
-        row("v_lshrrev_b16 D, A, B", |x| (x.b as u16).wrapping_shr(x.a)),
-        row("v_ashrrev_i16 D, A, B", |x| (x.b as i16).wrapping_shr(x.a)),
-    ]
+    fn expect(&self, flags: u64, case: &mut Case) {
+        let Some(pair) = self.pair else { return };
+        if self.is_vcc {
+            case.copy(2, pair, "vcc");
+        }
+        let changed = if self.written.is_some() { ones(case.machine.lanes as u32) } else { 0 };
+        case.expect(pair, [u128::from(self.value) & !changed | u128::from(flags) & changed]);
+    }
 }

@@ -1,0 +1,104 @@
+//! What becomes of a vector result: `omod`, `clamp`, and its place in the register.
+
+use fastrand::Rng;
+
+use super::form::{Encoding, Form};
+use super::real::{Float, NEAREST};
+use super::row::{In, Out, Quirk, Row};
+use super::source::Piece;
+use super::values::{Class, Type, ones, signed};
+use crate::support::Machine;
+
+/// What the rest of the register gets, by SDWA's names.
+#[derive(Clone, Copy, PartialEq)]
+enum Unused {
+    Pad,
+    Sext,
+    Preserve,
+}
+
+pub struct Output {
+    clamps: bool,
+    /// The power of two that `omod` asks for.
+    scale: i32,
+    pub piece: Piece,
+    unused: Unused,
+}
+
+impl Output {
+    pub fn random(row: &Row, form: &Form, machine: Machine, rng: &mut Rng) -> Output {
+        let has_range = row.result.is_none_or(|kind| kind.class != Class::Bits);
+        let mut output = Output {
+            clamps: form.has("clamp") && has_range && rng.u8(..3) == 0,
+            scale: if form.has("omod") && has_range && rng.bool() { rng.i32(-1..=2) } else { 0 },
+            piece: Piece::WHOLE,
+            unused: Unused::Pad,
+        };
+        let Some(kind) = row.result else { return output };
+        if form.encoding == Encoding::Sdwa {
+            output.piece = Piece::random(kind, rng);
+            output.unused = [Unused::Pad, Unused::Sext, Unused::Preserve][rng.usize(..3)];
+        } else if kind.width == 16 && !kind.is_packed {
+            let selects = form.has("op_sel") && form.encoding == Encoding::Vop3;
+            output.piece = Piece::half(selects && rng.bool() || row.is(Quirk::WritesHigh));
+            if !machine.is_gfx900() || form.has("op_sel") || row.is(Quirk::KeepsHalf) {
+                output.unused = Unused::Preserve;
+            }
+        }
+        output
+    }
+
+    pub fn spell(&self, form: &Form) -> String {
+        let clamp = if self.clamps { " clamp" } else { "" };
+        let omod = [" div:2", "", " mul:2", " mul:4"][(self.scale + 1) as usize];
+        let unused = ["PAD", "SEXT", "PRESERVE"][self.unused as usize];
+        match form.has("dst_sel") {
+            true => {
+                format!("{clamp}{omod} dst_sel:{} dst_unused:UNUSED_{unused}", self.piece.name())
+            }
+            false => format!("{clamp}{omod}"),
+        }
+    }
+
+    /// One element after `omod` and `clamp`, and its open bits.
+    pub fn modify(&self, row: &Row, kind: Type, lane: In, out: Out) -> [u128; 2] {
+        if !kind.is_float() {
+            let value = if self.clamps { kind.saturate(out.value) } else { out.value };
+            return [value as u128 & ones(kind.width), out.open];
+        }
+        let x = self.scaled(row, lane, kind.format().with_bits(out.value as u64));
+        let [zero, one] = [x.zeroed().abs(), x.format.nearest(1.0)];
+        let x = match () {
+            () if !self.clamps || x.is_nan() && !lane.mode.clamps_nan() => x,
+            () if x.is_nan() || x.is_negative() => zero,
+            () if x.bits > one.bits => one,
+            () => x,
+        };
+        [x.bits.into(), if x.is_nan() { out.open } else { 0 }]
+    }
+
+    /// As captured on cards: it scales the rounded result, and makes any zero or denormal +0.
+    fn scaled(&self, row: &Row, lane: In, x: Float) -> Float {
+        let rules = lane.rules();
+        let acts = !lane.mode.is_ieee() && (rules.flush || row.is(Quirk::AlwaysFlushes));
+        let round = if row.is(Quirk::RoundsToNearest) { NEAREST } else { rules.round };
+        match x.exponent() {
+            _ if !acts || self.scale == 0 || !x.is_finite() => x,
+            0 => x.zeroed().abs(),
+            exponent if exponent + self.scale <= 0 => x.zeroed(),
+            _ => x.format.narrow(rustc_apfloat::Float::scalbn(x.wide(), self.scale), round),
+        }
+    }
+
+    /// The whole register.
+    pub fn place(&self, value: u128, old: u128) -> u128 {
+        let Piece { first, width } = self.piece;
+        let piece = value & ones(width);
+        match self.unused {
+            _ if self.piece == Piece::WHOLE => value,
+            Unused::Pad => piece << first,
+            Unused::Sext => (signed(piece as i128, width) as u128) << first & ones(32),
+            Unused::Preserve => old & !(ones(width) << first) | piece << first,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Trials of relative register addressing. Each works in a block of registers, and checks them all.
+
+use fastrand::Rng;
+
+use super::Custom;
+use super::case::{Case, Registers};
+use super::lanes::is_active;
+
+pub const TRIALS: &[(&str, Custom)] = &[
+    ("s_movrels_b32|s_movrels_b64|s_movreld_b32|s_movreld_b64|s_movrelsd_2_b32", scalar),
+    ("v_movrels_b32|v_movreld_b32|v_movrelsd_b32|v_movrelsd_2_b32|v_swaprel_b32", vector),
+    ("s_set_gpr_idx_on|s_set_gpr_idx_off|s_set_gpr_idx_idx|s_set_gpr_idx_mode", index_mode),
+];
+
+/// An operand's base and its index are each below this.
+const REACH: usize = 3;
+const BLOCK: usize = 2 * REACH - 1;
+
+/// An index in a constant, or in a register that the translator cannot see into.
+fn index(value: usize, case: &mut Case, rng: &mut Rng) -> String {
+    if rng.u8(..3) == 0 { value.to_string() } else { case.scalar(1, value as u128).to_string() }
+}
+
+/// Sets M0, and gives the steps that it adds to the source and to the destination.
+fn offsets(opcode: &str, step: usize, case: &mut Case, rng: &mut Rng) -> [usize; 2] {
+    let [a, b] = [(); 2].map(|()| rng.usize(..REACH));
+    let (m0, offsets) = match opcode.split('_').nth(1).unwrap() {
+        _ if opcode.contains("_2_") || opcode.contains("swap") => (b << 16 | a, [a, b]),
+        "movrels" => (a * step, [a, 0]),
+        "movreld" => (a * step, [0, a]),
+        _ => (a, [a, a]),
+    };
+    let from = index(m0, case, rng);
+    case.copy(1, "m0", from);
+    offsets
+}
+
+fn scalar(opcode: &str, case: &mut Case, rng: &mut Rng) {
+    let count = if opcode.ends_with("64") { 2 } else { 1 };
+    let mut values = [(); BLOCK].map(|()| u128::from(rng.u64(..)));
+    let block = values.map(|value| case.scalar(count, value));
+    let [from, to] = [(); 2].map(|()| rng.usize(..REACH));
+    let [source, destination] = offsets(opcode, count, case, rng);
+    case.line(format!("{opcode} {}, {}", block[to], block[from]));
+    values[to + destination] = values[from + source];
+    block.into_iter().zip(values).for_each(|(registers, value)| case.expect(registers, [value]));
+}
+
+fn vector_block(case: &mut Case, rng: &mut Rng) -> (Vec<Registers>, Vec<Vec<u128>>) {
+    (0..BLOCK).map(|_| case.noise(rng)).unzip()
+}
+
+fn vector(opcode: &str, case: &mut Case, rng: &mut Rng) {
+    let (exec, _) = case.change_exec(rng);
+    let (block, mut values) = vector_block(case, rng);
+    let [from, to] = [(); 2].map(|()| rng.usize(..REACH));
+    let [source, destination] = offsets(opcode, 1, case, rng);
+    let swaps = opcode.contains("swap");
+    let suffix = if !swaps && rng.bool() { "_e64" } else { "" };
+    case.line(format!("{opcode}{suffix} {}, {}", block[to], block[from]));
+    let (from, to) = (from + source, to + destination);
+    for lane in (0..case.machine.lanes).filter(|&lane| is_active(exec, lane)) {
+        let (moved, old) = (values[from][lane], values[to][lane]);
+        values[from][lane] = if swaps { old } else { moved };
+        values[to][lane] = moved;
+    }
+    block.into_iter().zip(values).for_each(|(register, lanes)| case.expect(register, lanes));
+}
+
+/// Runs `v_xad_u32`, whose operands all differ in effect, with a random set of them indexed.
+fn index_mode(opcode: &str, case: &mut Case, rng: &mut Rng) {
+    let (exec, _) = case.change_exec(rng);
+    let (block, mut values) = vector_block(case, rng);
+    let (mut offset, mut indexed) = (rng.usize(..REACH), rng.usize(..16));
+    // Only the index's low byte counts.
+    let first = index(offset | rng.usize(..2) << 8, case, rng);
+    case.line(format!("s_set_gpr_idx_on {first}, {indexed}"));
+    match opcode {
+        "s_set_gpr_idx_idx" => {
+            offset = rng.usize(..REACH);
+            let second = index(offset, case, rng);
+            case.line(format!("{opcode} {second}"));
+        }
+        "s_set_gpr_idx_mode" => {
+            indexed = rng.usize(..16);
+            case.line(format!("{opcode} {indexed}"));
+        }
+        "s_set_gpr_idx_off" => {
+            indexed = 0;
+            case.line(opcode);
+        }
+        _ => {}
+    }
+    let bases = [(); 4].map(|()| rng.usize(..REACH));
+    let [a, b, c, d] = bases.map(|base| block[base]);
+    case.line(format!("v_xad_u32 {d}, {a}, {b}, {c}\ns_set_gpr_idx_off"));
+    let [a, b, c, d] = [0, 1, 2, 3].map(|n| bases[n] + offset * (indexed >> n & 1));
+    for lane in (0..case.machine.lanes).filter(|&lane| is_active(exec, lane)) {
+        values[d][lane] = (values[a][lane] ^ values[b][lane]) + values[c][lane];
+    }
+    block.into_iter().zip(values).for_each(|(register, lanes)| case.expect(register, lanes));
+}

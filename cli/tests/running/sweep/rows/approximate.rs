@@ -1,0 +1,73 @@
+//! The approximate instructions. All ignore the rounding mode.
+
+use std::f64::consts::TAU;
+
+use rustc_apfloat::Float as _;
+use rustc_apfloat::ieee::Quad;
+
+use crate::sweep::real::{F16, Float, NEAREST, Rules, reciprocal, wide};
+use crate::sweep::row::{In, Quirk, Row, row};
+
+/// Two of Newton's steps from the host's answer leave an error far below a double's last place.
+fn inverse_root(a: f64) -> Quad {
+    let mut root = wide(1.0 / a.sqrt());
+    for _ in (0..2).filter(|_| a > 0.0 && a.is_finite()) {
+        let square = (root * root).value;
+        let error = (-square).mul_add(wide(a), wide(1.0)).value;
+        root = root.scalbn(-1).mul_add(error, root).value;
+    }
+    root
+}
+
+/// The sine of `turns`, plus some quarter turns. Reducing in turns is exact.
+fn sine(turns: f64, quarters: f64) -> f64 {
+    let part = turns % 1.0;
+    let nearest = (4.0 * part).round();
+    let (sin, cos) = (TAU * (part - nearest / 4.0)).sin_cos();
+    match [sin, cos, -sin, -cos][(nearest + quarters).rem_euclid(4.0) as usize] {
+        // Only the sine of -0 is -0.
+        0.0 if turns == 0.0 => turns,
+        result => result + 0.0,
+    }
+}
+
+/// The host's answer, or one just beside it. After rounding, the three cover an error of less than
+/// one unit in the last place of an `f32`, and 0.51 of an `f16`: the manuals' bounds.
+fn within_bound(x: In, answer: f64) -> Quad {
+    let slack = if x.format == F16 { 2f64.powi(-18) } else { 2f64.powi(-25) };
+    wide(answer * [1.0, 1.0 - slack, 1.0 + slack][x.reading])
+}
+
+fn approximate(name: &str, t: &str, model: fn(In, f64) -> Quad) -> Row {
+    // In `f32`, only the sine and cosine handle denormals.
+    let always_flushes = t == "f32" && !["sin", "cos"].contains(&name);
+    let row = row(format!("v_{name}_{t} {t} = {t}"), move |x| -> Float {
+        let a = if always_flushes { x.raw()[0].flushed() } else { x.floats()[0] };
+        let rules = Rules { round: NEAREST, flush: always_flushes || x.rules().flush };
+        if a.is_nan() { a.quieted() } else { x.format.round(model(x, a.host()), rules) }
+    });
+    let row = row.with(Quirk::RoundsToNearest).with(Quirk::Readings);
+    if always_flushes { row.with(Quirk::AlwaysFlushes) } else { row }
+}
+
+pub fn all() -> Vec<Row> {
+    let mut rows = Vec::new();
+    for t in ["f16", "f32", "f64"] {
+        for name in ["rcp", "rcp_iflag"] {
+            rows.push(approximate(name, t, |_, a| reciprocal(wide(a))));
+        }
+        for name in ["exp", "exp_legacy"] {
+            rows.push(approximate(name, t, |x, a| within_bound(x, a.exp2())));
+        }
+        for name in ["log", "log_legacy"] {
+            rows.push(approximate(name, t, |x, a| within_bound(x, a.log2())));
+        }
+        rows.extend([
+            approximate("sqrt", t, |_, a| wide(a.sqrt())),
+            approximate("rsq", t, |_, a| inverse_root(a)),
+            approximate("sin", t, |x, a| within_bound(x, sine(a, 0.0))),
+            approximate("cos", t, |x, a| within_bound(x, sine(a, 1.0))),
+        ]);
+    }
+    rows
+}

@@ -1,0 +1,9 @@
+//! What each opcode computes.
+
+pub mod approximate;
+pub mod compare;
+pub mod convert;
+pub mod division;
+pub mod float;
+pub mod integer;
+pub mod scalar;

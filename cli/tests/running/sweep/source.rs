@@ -1,0 +1,183 @@
+//! The sources of a vector instruction: their values, where they come from, and their modifiers.
+
+use fastrand::Rng;
+
+use super::case::{Case, Registers};
+use super::form::{Encoding, Form};
+use super::real::{self, NEAREST};
+use super::row::{Quirk, Row};
+use super::values::{Type, ones, signed};
+
+/// Bits of a register, as SDWA or `op_sel` picks them.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Piece {
+    pub first: u32,
+    pub width: u32,
+}
+
+impl Piece {
+    pub const WHOLE: Piece = Piece { first: 0, width: 128 };
+
+    pub fn half(is_high: bool) -> Piece {
+        Piece { first: 16 * u32::from(is_high), width: 16 }
+    }
+
+    /// Mostly one that suits the type.
+    pub fn random(kind: Type, rng: &mut Rng) -> Piece {
+        let suitable = kind.is_float().then_some(kind.width).filter(|_| rng.u8(..4) > 0);
+        match suitable.unwrap_or(8 << rng.u8(..3)) {
+            32 => Piece::WHOLE,
+            width => Piece { first: width * rng.u32(..32 / width), width },
+        }
+    }
+
+    pub fn name(self) -> String {
+        match self.width {
+            8 => format!("BYTE_{}", self.first / 8),
+            16 => format!("WORD_{}", self.first / 16),
+            _ => "DWORD".into(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Source {
+    pub kind: Type,
+    text: String,
+    /// If they are vector registers.
+    pub registers: Option<Registers>,
+    pub lanes: Vec<u128>,
+    /// The second of each is for the high half of a packed source.
+    pub pieces: [Piece; 2],
+    pub negates: [bool; 2],
+    abs: bool,
+    sext: bool,
+}
+
+impl Source {
+    pub fn new(kind: Type, text: String, lanes: Vec<u128>) -> Source {
+        let pieces =
+            if kind.is_packed { [false, true].map(Piece::half) } else { [Piece::WHOLE; 2] };
+        let negates = [false; 2];
+        Source { kind, text, registers: None, lanes, pieces, negates, abs: false, sext: false }
+    }
+
+    pub fn spell(&self) -> String {
+        let wrappers = [
+            (self.sext, "sext"),
+            (self.abs, "abs"),
+            (self.negates[0] && !self.kind.is_packed, "neg"),
+        ];
+        let used = wrappers.into_iter().filter(|(is_used, _)| *is_used);
+        used.fold(self.text.clone(), |text, (_, name)| format!("{name}({text})"))
+    }
+
+    /// One element of the register's bits, after the modifiers.
+    pub fn element(&self, bits: u128, half: usize) -> i128 {
+        let Piece { first, width } = self.pieces[half];
+        let mut bits = bits >> first & ones(width);
+        if self.sext {
+            bits = signed(bits as i128, width) as u128;
+        }
+        let sign = 1 << (self.kind.width - 1);
+        bits &= if self.abs { !sign } else { u128::MAX };
+        self.kind.number(if self.negates[half] { bits ^ sign } else { bits })
+    }
+
+    fn modify(&mut self, row: &Row, form: &Form, rng: &mut Rng) {
+        let (kind, encoding) = (self.kind, form.encoding);
+        let has_signs = !matches!(encoding, Encoding::Short | Encoding::Dpp8);
+        // LLVM has no syntax for a sign modifier on a double's literal.
+        let is_spelled = kind.width < 64 || !self.text.starts_with("lit");
+        if kind.is_float() && has_signs && is_spelled && !row.is(Quirk::Plain) {
+            self.negates = [(); 2].map(|()| rng.u8(..3) == 0);
+            // Beside a vector result, the mask's register takes the place of these bits.
+            self.abs =
+                rng.u8(..4) == 0 && !kind.is_packed && !(row.has("M") && row.result.is_some());
+        }
+        if encoding == Encoding::Sdwa {
+            self.pieces[0] = Piece::random(kind, rng);
+            // LLVM cannot parse `sext` on a constant exponent of `v_ldexp_f16`.
+            let is_parsed = self.registers.is_some() || !row.names.contains("ldexp");
+            self.sext = !kind.is_float() && is_parsed && rng.bool();
+        } else if form.has("op_sel") && kind.width == 16 {
+            self.pieces = [(); 2].map(|()| Piece::half(rng.bool()));
+        }
+    }
+}
+
+/// For one lane. Later sources are sometimes close to earlier ones, or to their product.
+fn samples(kinds: &[Type], rng: &mut Rng) -> Vec<u128> {
+    let mut values: Vec<u128> = Vec::new();
+    for (index, &kind) in kinds.iter().enumerate() {
+        let other = rng.usize(..index.max(1));
+        let value = match rng.u8(..8) {
+            0 if index > 0 && kinds[other].width == kind.width => kind.near(values[other], rng),
+            1 if index == 2 && kinds.iter().all(|kind| kind.is_float()) => {
+                let [a, b] = [0, 1].map(|n| kinds[n].format().with_bits(values[n] as u64));
+                kind.near(kind.format().narrow(real::product(a, b), NEAREST).bits.into(), rng)
+            }
+            _ => kind.sample(rng),
+        };
+        values.push(value);
+    }
+    values
+}
+
+/// Every source that the instruction spells, within the limits of the constant bus.
+pub fn random(row: &Row, form: &Form, case: &mut Case, rng: &mut Rng) -> Vec<Source> {
+    let (machine, encoding) = (case.machine, form.encoding);
+    let kind_of = |&(kind, _): &(Type, bool)| match row.is(Quirk::Mixed) && rng.bool() {
+        true => Type::parse("f16"),
+        false => kind,
+    };
+    let kinds: Vec<_> = row.sources.iter().map(kind_of).collect();
+    let values: Vec<_> = (0..machine.lanes).map(|_| samples(&kinds, rng)).collect();
+
+    let has_constant = row.sources.iter().any(|(_, is_constant)| *is_constant);
+    let mut bus = if machine.is_gfx900() || row.is(Quirk::OneScalar) { 1 } else { 2 };
+    bus -= u8::from(has_constant) + u8::from(row.has("K") || row.has("vcc"));
+    let is_long = matches!(encoding, Encoding::Vop3 | Encoding::Vop3p);
+    let takes_literal = encoding == Encoding::Short || is_long && !machine.is_gfx900();
+    let mut takes_literal =
+        takes_literal && !has_constant && !row.is(Quirk::Mixed) && !row.is(Quirk::Plain);
+
+    let mut sources: Vec<Source> = Vec::new();
+    for (index, &kind) in kinds.iter().enumerate() {
+        let lanes: Vec<_> = values.iter().map(|lane| lane[index]).collect();
+        let uniform = |(text, value)| Source::new(kind, text, vec![value; machine.lanes]);
+        let is_free =
+            is_long || encoding == Encoding::Sdwa || encoding == Encoding::Short && index == 0;
+        let is_free = is_free && kind.width <= 64;
+        let twin = sources.iter().find(|other| other.kind == kind && other.registers.is_some());
+        let mut source = match rng.u8(..14) {
+            _ if row.sources[index].1 => {
+                let value = lanes[0] & ones(kind.width);
+                uniform((format!("{value:#x}"), value))
+            }
+            0 | 1 if is_free && !row.is(Quirk::Plain) => uniform(kind.constant(rng)),
+            2 if is_free && bus > 0 => {
+                bus -= 1;
+                uniform((case.scalar(kind.registers(), lanes[0]).to_string(), lanes[0]))
+            }
+            3 if is_free && bus > 0 && takes_literal => {
+                (bus, takes_literal) = (bus - 1, false);
+                uniform(kind.literal(rng))
+            }
+            4 if twin.is_some() => twin.unwrap().clone(),
+            _ => {
+                let registers = case.vector(kind.registers(), &lanes);
+                Source {
+                    registers: Some(registers),
+                    ..Source::new(kind, registers.to_string(), lanes)
+                }
+            }
+        };
+        source.modify(row, form, rng);
+        sources.push(source);
+    }
+    if row.is(Quirk::Tied) {
+        sources[0] = sources[rng.usize(1..3)].clone();
+    }
+    sources
+}
