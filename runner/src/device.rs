@@ -101,7 +101,8 @@ fn calibrate(gpu: &Gpu, options: DeviceOptions) -> Result<Profile, Error> {
     let mut profile = calibration::judge(&candidate, &memory.words(Memory::USER_DATA))?;
     if options.strict {
         // Vulkan 1.3 has no way to promise a fused `Fma`, or denormals without the declaration.
-        profile.fused_mul_add = false;
+        (profile.fused_mul_add, profile.fused_mul_add64) = (false, false);
+        profile.keeps_denormals64 = false;
         if profile.denormals == Denormals::Kept {
             profile.denormals = Denormals::Flushed;
         }

@@ -5,6 +5,7 @@
 
 use crate::interface::user_data_address;
 use crate::ir::{Access, Builder, Input, Op, Scope, Sharing, Type, Value};
+use crate::numerics::Format;
 use crate::passes::count_passes;
 use crate::profile::{Denormals, Profile};
 use crate::spirv::{self, Module, Unsuited};
@@ -17,35 +18,56 @@ enum Property {
     RespectsZeros,
 }
 
-type Trial = (Property, Op, &'static [f32]);
+/// An operation on floats of one format, with operands for which a device without the property
+/// gives another answer than the host.
+struct Trial {
+    format: Format,
+    property: Property,
+    op: Op,
+    operands: Vec<u64>,
+}
 
-const TINY: f32 = f32::MIN_POSITIVE / 4.0;
-const NEAR_ONE: f32 = 1.0 + 1.0 / 4096.0;
+fn trials_of(format: Format) -> Vec<Trial> {
+    use Property::{Fuses, KeepsDenormals, RespectsZeros};
+    let smallest_normal = 2f64.powi(1 - format.bias() as i32);
+    let tiny = smallest_normal / 4.0;
+    // Their product lies halfway between two floats.
+    let places = format.fraction_bits() as i32;
+    let [a, b] = [places / 2 + 1, places - places / 2].map(|place| 1.0 + 2f64.powi(-place));
+    // NVIDIA's `Fma` flushes singles even where its other operations keep denormals.
+    let fuses_denormals = if format == Format::Single { Fuses } else { KeepsDenormals };
+    let other = if format == Format::Single { Op::Narrow } else { Op::FloatSub };
+    let trials: [(Property, Op, &[f64]); TRIALS_OF_A_FORMAT] = [
+        (Fuses, Op::FusedMulAdd, &[a, b, -1.0]),
+        (Fuses, Op::FusedMulAdd, &[a, b, 1e-35]),
+        (fuses_denormals, Op::FusedMulAdd, &[tiny, 2.0, tiny]),
+        (KeepsDenormals, Op::FloatAdd, &[tiny, tiny]),
+        (KeepsDenormals, Op::FloatMul, &[tiny, 1024.0]),
+        (KeepsDenormals, Op::FloatMul, &[smallest_normal, 0.25]),
+        (KeepsDenormals, other, &[tiny, smallest_normal]),
+        (KeepsDenormals, Op::FloatLess, &[0.0, tiny]),
+        (KeepsDenormals, Op::Floor, &[-tiny]),
+        (KeepsDenormals, Op::Ceil, &[tiny]),
+        (RespectsZeros, Op::FloatAdd, &[-0.0, 0.0]),
+        (RespectsZeros, Op::FloatSub, &[-0.0, -0.0]),
+        (RespectsZeros, Op::FloatMul, &[-1.0, 0.0]),
+        (RespectsZeros, Op::FusedMulAdd, &[-1.0, 0.0, -0.0]),
+    ];
+    let encoded = |operands: &[f64]| operands.iter().map(|&x| format.encode(x)).collect();
+    let trial =
+        |(property, op, operands)| Trial { format, property, op, operands: encoded(operands) };
+    trials.map(trial).into()
+}
 
-/// Operands for which a device without the property gives another answer than the host.
-const TRIALS: [Trial; 14] = [
-    (Property::Fuses, Op::FusedMulAdd, &[NEAR_ONE, NEAR_ONE, -1.0]),
-    (Property::Fuses, Op::FusedMulAdd, &[NEAR_ONE, NEAR_ONE, 1e-30]),
-    // NVIDIA's `Fma` flushes even where its other operations keep denormals.
-    (Property::Fuses, Op::FusedMulAdd, &[TINY, 2.0, TINY]),
-    (Property::KeepsDenormals, Op::FloatAdd, &[TINY, TINY]),
-    (Property::KeepsDenormals, Op::FloatMul, &[TINY, 1024.0]),
-    (Property::KeepsDenormals, Op::FloatMul, &[f32::MIN_POSITIVE, 0.25]),
-    (Property::KeepsDenormals, Op::Narrow, &[TINY]),
-    (Property::KeepsDenormals, Op::FloatLess, &[0.0, TINY]),
-    (Property::KeepsDenormals, Op::Floor, &[-TINY]),
-    (Property::KeepsDenormals, Op::Ceil, &[TINY]),
-    (Property::RespectsZeros, Op::FloatAdd, &[-0.0, 0.0]),
-    (Property::RespectsZeros, Op::FloatSub, &[-0.0, -0.0]),
-    (Property::RespectsZeros, Op::FloatMul, &[-1.0, 0.0]),
-    (Property::RespectsZeros, Op::FusedMulAdd, &[-1.0, 0.0, -0.0]),
-];
+const FORMATS: [Format; 2] = [Format::Single, Format::Double];
 
-/// Each trial has this many words: its operands, the first of which becomes its result.
-const TRIAL_WORDS: usize = 3;
+const TRIALS_OF_A_FORMAT: usize = 14;
+
+/// Each trial has two words for each of three operands, the first of which becomes its result.
+const TRIAL_WORDS: usize = 6;
 
 /// The word with the loop's count, which becomes its sum.
-const LOOP_WORD: usize = TRIALS.len() * TRIAL_WORDS;
+const LOOP_WORD: usize = FORMATS.len() * TRIALS_OF_A_FORMAT * TRIAL_WORDS;
 
 /// The word with the number of lanes, which becomes the number that a ballot counted.
 const LANES_WORD: usize = LOOP_WORD + 1;
@@ -55,17 +77,24 @@ const LANES: u32 = 64;
 /// Just past the only known cap, lavapipe's 65,535.
 const LOOP_PASSES: u32 = 70_000;
 
-/// The trials that the device can run, each with its first word.
-fn trials(candidate: &Profile) -> impl Iterator<Item = (usize, Trial)> {
-    let all = (0..).step_by(TRIAL_WORDS).zip(TRIALS);
-    all.filter(|(_, (_, op, _))| candidate.float64 || *op != Op::Narrow)
+/// The trials that a device can run, each with its first word.
+fn trials(float64: bool) -> impl Iterator<Item = (usize, Trial)> {
+    let all = (0..).step_by(TRIAL_WORDS).zip(FORMATS.into_iter().flat_map(trials_of));
+    all.filter(move |(_, trial)| {
+        float64 || trial.format == Format::Single && trial.op != Op::Narrow
+    })
 }
 
 /// The probe's input.
 pub fn user_data() -> Vec<u32> {
-    let padded = |operands: &'static [f32]| operands.iter().chain(&[0.0; 2]).take(TRIAL_WORDS);
-    let operands = TRIALS.iter().flat_map(|(_, _, operands)| padded(operands));
-    operands.map(|x| x.to_bits()).chain([LOOP_PASSES, LANES]).collect()
+    let padded =
+        |(_, trial): (usize, Trial)| trial.operands.into_iter().chain([0; 2]).take(TRIAL_WORDS / 2);
+    let words = trials(true).flat_map(padded).flat_map(words);
+    words.chain([LOOP_PASSES, LANES]).collect()
+}
+
+fn words(bits: u64) -> [u32; 2] {
+    [bits as u32, (bits >> 32) as u32]
 }
 
 /// A shader that uses the native operations under the modes that `candidate` declares.
@@ -75,13 +104,18 @@ pub fn probe(candidate: &Profile) -> Result<Module, Unsuited> {
     let address = |word: usize| user_data_address(&ir, ir.u32(word as u32));
     let read = |word| ir.load(access, address(word));
     let write = |word, value| ir.store(access, ir.bool(true), address(word), &[value]);
-    for (first, (property, op, operands)) in trials(candidate) {
-        let operand = |(index, &known): (usize, &f32)| match (property, index) {
-            (Property::RespectsZeros, 1..) => ir.f32(known),
-            _ => ir.bitcast(read(first + index)),
-        };
-        let operands: Vec<_> = operands.iter().enumerate().map(operand).collect();
-        write(first, apply(&ir, op, &operands));
+    for (first, trial) in trials(candidate.float64) {
+        let result = trial.apply(&ir, |index| {
+            let word = first + 2 * index;
+            let is_known = trial.property == Property::RespectsZeros && index > 0;
+            if is_known {
+                ir.u64(trial.operands[index])
+            } else {
+                ir.pack(read(word), read(word + 1))
+            }
+        });
+        write(first, ir.low(result));
+        write(first + 1, ir.high(result));
     }
     let votes = ir.ballot(ir.lt(ir.input(Input::Lane), read(LANES_WORD)));
     let [low, high] = [ir.low(votes), ir.high(votes)].map(|half| ir.unary(Op::CountOnes, half));
@@ -97,38 +131,44 @@ pub fn judge(candidate: &Profile, user_data: &[u32]) -> Result<Profile, Unsuited
     }
     let host = Builder::new(LANES);
     let mut lacking = Vec::new();
-    for (word, (property, op, operands)) in trials(candidate) {
-        let constants: Vec<_> = operands.iter().map(|&x| host.f32(x)).collect();
-        let got = user_data.get(word).map(|&got| u64::from(got));
-        if got != host.as_constant(apply(&host, op, &constants)) {
-            tracing::debug!("{op:?} of {operands:?} gave the bits {got:x?}");
-            lacking.push(property);
+    for (word, trial) in trials(candidate.float64) {
+        let expected =
+            host.as_constant(trial.apply(&host, |index| host.u64(trial.operands[index])));
+        let got = &user_data[word..word + 2];
+        if expected.is_none_or(|bits| got != words(bits)) {
+            tracing::debug!("{:?} of {:x?} gave the words {got:x?}", trial.op, trial.operands);
+            lacking.push((trial.format, trial.property));
         }
     }
-    let has = |property| !lacking.contains(&property);
+    let has = |property| FORMATS.map(|format| !lacking.contains(&(format, property)));
+    let [fused_mul_add, fused_mul_add64] = has(Property::Fuses);
+    let [keeps_denormals, keeps_denormals64] = has(Property::KeepsDenormals);
     let sum = (1..=LOOP_PASSES).sum();
     Ok(Profile {
-        fused_mul_add: has(Property::Fuses),
-        denormals: if has(Property::KeepsDenormals) {
-            candidate.denormals
-        } else {
-            Denormals::Flushed
-        },
-        folds_zeros: !has(Property::RespectsZeros),
+        fused_mul_add,
+        denormals: if keeps_denormals { candidate.denormals } else { Denormals::Flushed },
+        fused_mul_add64,
+        keeps_denormals64,
+        folds_zeros: has(Property::RespectsZeros).contains(&false),
         cuts_loops: user_data.get(LOOP_WORD) != Some(&sum),
         ..*candidate
     })
 }
 
-/// The bits of an operation's result.
-fn apply(ir: &Builder, op: Op, operands: &[Value]) -> Value {
-    match op {
-        Op::FloatLess => ir.bit(ir.flt(operands[0], operands[1])),
-        // Both conversions, with a product between them so that they do not cancel.
-        Op::Narrow => {
-            let product = ir.fmul(ir.op(Op::Widen, Type::F64, operands), ir.f64(0.3));
-            ir.bitcast(ir.op(Op::Narrow, Type::F32, &[product]))
-        }
-        _ => ir.bitcast(ir.op(op, ir.type_of(operands[0]), operands)),
+impl Trial {
+    /// The bits of the result as a `U64`, given each operand's likewise.
+    fn apply(&self, ir: &Builder, operand: impl Fn(usize) -> Value) -> Value {
+        let float = |index| ir.bitcast(ir.resize(operand(index), self.format.ty()));
+        let operands: Vec<_> = (0..self.operands.len()).map(float).collect();
+        let bits = match self.op {
+            Op::FloatLess => ir.bit(ir.flt(operands[0], operands[1])),
+            // Both conversions, with a product between them so that they do not cancel.
+            Op::Narrow => {
+                let product = ir.fmul(ir.op(Op::Widen, Type::F64, &operands[..1]), ir.f64(0.3));
+                ir.bitcast(ir.op(Op::Narrow, Type::F32, &[product]))
+            }
+            op => ir.bitcast(ir.op(op, ir.type_of(operands[0]), &operands)),
+        };
+        ir.resize(bits, Type::U64)
     }
 }

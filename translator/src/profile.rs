@@ -20,20 +20,26 @@ pub enum Denormals {
 pub struct Profile {
     /// The subgroup size that the pipeline will have: a power of two, up to 128.
     pub subgroup_size: u32,
-    /// `Fma` rounds once, and keeps denormals if the other operations do.
+    /// `Fma` rounds an `f32` once, and keeps denormals if the other operations do.
     pub fused_mul_add: bool,
     /// What becomes of `f32` denormals.
     pub denormals: Denormals,
+    /// `Fma` rounds an `f64` once.
+    pub fused_mul_add64: bool,
+    /// Every operation keeps `f64` denormals, without being asked.
+    pub keeps_denormals64: bool,
     /// The driver simplifies `x + 0` and `x * 0` whatever the module declares, which loses signs
     /// and NaNs. Operands are then hidden from it.
     pub folds_zeros: bool,
     /// The device has `f64` with round to nearest even, signed zeros, infinities and NaNs. The
-    /// emulations need it.
+    /// emulations and the elementary functions need it.
     pub float64: bool,
     /// The driver leaves long loops early without saying so.
     pub cuts_loops: bool,
     /// `VK_KHR_shader_maximal_reconvergence` is enabled.
     pub maximal_reconvergence: bool,
+    /// Exactness is traded for speed; see [`Profile::fast`].
+    pub is_fast: bool,
 }
 
 impl Profile {
@@ -43,10 +49,13 @@ impl Profile {
             subgroup_size,
             fused_mul_add: false,
             denormals: Denormals::Flushed,
+            fused_mul_add64: false,
+            keeps_denormals64: false,
             folds_zeros: true,
             float64: true,
             cuts_loops: true,
             maximal_reconvergence: false,
+            is_fast: false,
         }
     }
 
@@ -56,19 +65,36 @@ impl Profile {
         Profile {
             fused_mul_add: true,
             denormals: Denormals::KeptWhenDeclared,
+            fused_mul_add64: true,
+            keeps_denormals64: true,
             folds_zeros: false,
             cuts_loops: false,
             ..Profile::cautious(subgroup_size)
         }
     }
 
-    /// Takes the device's arithmetic as it comes. Results may then differ from the guest's: a
-    /// fused multiply-add may round twice, denormals may become zero, and arithmetic with a
-    /// constant zero may lose a sign or a NaN.
+    /// Takes the device's arithmetic as it comes. Results may then differ from the guest's:
+    ///
+    /// - a fused multiply-add may round twice, and denormals may become zero, in `f32` and `f64`;
+    /// - arithmetic with a constant zero may lose a sign or a NaN;
+    /// - under a mode that flushes, a product just short of the smallest normal number may round
+    ///   up to it;
+    /// - `exp`, `log`, `sin` and `cos` of an `f32` are the device's, with its errors and its
+    ///   special cases.
+    ///
+    /// Reciprocals and roots stay correctly rounded, because compiled integer division needs that.
     #[must_use]
     pub fn fast(self) -> Self {
         let is_emulated = self.denormals == Denormals::Flushed;
         let denormals = if is_emulated { Denormals::Kept } else { self.denormals };
-        Profile { fused_mul_add: true, denormals, folds_zeros: false, ..self }
+        Profile {
+            fused_mul_add: true,
+            denormals,
+            fused_mul_add64: true,
+            keeps_denormals64: true,
+            folds_zeros: false,
+            is_fast: true,
+            ..self
+        }
     }
 }

@@ -60,6 +60,8 @@ fn emulated(profile: &Profile) -> Vec<&'static str> {
     let all = [
         (!profile.fused_mul_add, "fused multiply-add"),
         (profile.denormals == Denormals::Flushed, "f32 denormals"),
+        (!profile.fused_mul_add64, "f64 fused multiply-add"),
+        (!profile.keeps_denormals64, "f64 denormals"),
         (profile.folds_zeros, "arithmetic with a constant zero"),
         (true, "rounding of reciprocal and square root"),
     ];
@@ -93,10 +95,13 @@ pub fn profile_json(profile: &Profile) -> Value {
             Denormals::KeptWhenDeclared => "kept when declared",
             _ => "flushed",
         },
+        "fused_mul_add64": profile.fused_mul_add64,
+        "keeps_denormals64": profile.keeps_denormals64,
         "folds_zeros": profile.folds_zeros,
         "float64": profile.float64,
         "cuts_loops": profile.cuts_loops,
         "maximal_reconvergence": profile.maximal_reconvergence,
+        "fast": profile.is_fast,
     })
 }
 

@@ -82,7 +82,7 @@ macro_rules! float_operations {
                     return Some($format.default_nan());
                 }
                 Op::Reciprocal | Op::ReciprocalEstimate => flush(flush(a).recip()),
-                Op::SquareRoot | Op::SquareRootEstimate => flush(a).sqrt(),
+                Op::SquareRoot => flush(a).sqrt(),
                 // No root of an `f32` lies so near a tie that rounding twice would matter.
                 Op::ReciprocalRoot | Op::ReciprocalRootEstimate => {
                     reciprocal_root(flush(a).into()) as $float

@@ -210,14 +210,11 @@ pub(crate) enum Op {
     ReciprocalRoot,
     /// As loose as Vulkan allows: a few units in the last place.
     ReciprocalEstimate,
-    SquareRootEstimate,
-    #[allow(dead_code)]
     ReciprocalRootEstimate,
     /// Takes the function's value and its operand, and gives the value. A profile that trades
     /// exactness for speed computes an `Estimate` from the operand instead.
     OrEstimate(Elementary),
     /// The device's own function, with angles in radians.
-    #[allow(dead_code)]
     Estimate(Elementary),
 
     /// The mask of the lanes in which a condition holds.
@@ -244,9 +241,13 @@ impl Op {
     }
 
     pub fn is_float_arithmetic(self) -> bool {
+        self.may_meet_denormals() || matches!(self, Op::NormalAdd | Op::NormalSub | Op::NormalMul)
+    }
+
+    /// Whether it is a float sum or product for all operands.
+    pub fn may_meet_denormals(self) -> bool {
         matches!(self, Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FusedMulAdd)
             || matches!(self, Op::FlushingMul | Op::FlushingMulAdd)
-            || matches!(self, Op::NormalAdd | Op::NormalSub | Op::NormalMul)
     }
 
     pub fn writes_memory(self) -> bool {

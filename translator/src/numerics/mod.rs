@@ -19,6 +19,7 @@ mod two_over_pi;
 pub(crate) use exact::{product_error, round_to_odd, sum_to_odd, two_sum};
 pub(crate) use format::Format;
 pub use format::Rounding;
+pub(crate) use round::Unrounded;
 
 use crate::ir::Builder;
 

@@ -2,14 +2,17 @@
 //! the others with emulations.
 
 use super::rebuild::{Rewrite, rebuild};
-use super::{emulate, roots};
+use super::{emulate, simplify};
 use crate::interface::{self, Word};
-use crate::ir::{Builder, Edge, Function, Node, Op, Type, Value};
-use crate::profile::{Denormals, Profile};
+use crate::ir::{Builder, Edge, Function, Node, Type, Value};
+use crate::numerics::Format;
+use crate::profile::Profile;
 
 /// `loops` says whether the function has any.
 pub(crate) fn legalize(function: &Function, profile: &Profile, loops: bool) -> Function {
-    rebuild(function, &Legalizer { profile, loops })
+    let legal = rebuild(function, &Legalizer { profile, loops });
+    // Estimates leave the exact computations unused.
+    if profile.is_fast { simplify(legal) } else { legal }
 }
 
 struct Legalizer<'a> {
@@ -22,28 +25,7 @@ impl Rewrite for Legalizer<'_> {
         if self.profile.folds_zeros && node.op.is_float_arithmetic() {
             node = node.map_arguments(|operand| hide(ir, operand));
         }
-        let arguments = node.arguments();
-        let denormals = self.profile.denormals;
-        let loses_denormals = denormals == Denormals::Flushed
-            && arguments.first().is_some_and(|&first| ir.type_of(first) == Type::F32);
-        match (node.op, arguments) {
-            (Op::Reciprocal, &[x]) => roots::reciprocal(ir, x),
-            (Op::SquareRoot, &[x]) => roots::square_root(ir, x),
-            (Op::FusedMulAdd, &[a, b, c]) if loses_denormals || !self.profile.fused_mul_add => {
-                emulate::fused_mul_add(ir, denormals, [a, b, c])
-            }
-            (Op::FloatAdd | Op::FloatSub | Op::FloatMul, &[a, b]) if loses_denormals => {
-                emulate::through_double(ir, node.op, a, b)
-            }
-            (Op::FloatEqual | Op::FloatLess, &[a, b]) if loses_denormals => {
-                emulate::compare(ir, node.op, a, b)
-            }
-            (Op::Floor | Op::Ceil | Op::Truncate | Op::RoundEven, &[x]) => {
-                emulate::round(ir, denormals, node.op, x)
-            }
-            (Op::OrEstimate(_), &[exact, _]) => exact,
-            _ => ir.push(node),
-        }
+        emulate::exactly(ir, self.profile, node)
     }
 
     fn before_return(&self, ir: &Builder) {
@@ -56,11 +38,12 @@ impl Rewrite for Legalizer<'_> {
 /// The same float, in a form that the driver cannot prove to be zero. Hiding only constants would
 /// not do, since the driver makes more of them when it unrolls loops.
 fn hide(ir: &Builder, x: Value) -> Value {
-    match ir.node(x).op {
-        Op::Constant(bits) if f32::from_bits(bits as u32).is_normal() => x,
-        op if op.is_float_arithmetic() => x,
-        _ => ir.bitcast(ir.xor(ir.bitcast(x), interface::opaque_zero(ir))),
+    let (node, format) = (ir.node(x), Format::of(ir.type_of(x)));
+    let is_normal = |bits: u64| ![0, format.infinity()].contains(&(bits & format.infinity()));
+    if node.op.is_float_arithmetic() || ir.as_constant(x).is_some_and(is_normal) {
+        return x;
     }
+    ir.bitcast(ir.xor(ir.bitcast(x), ir.resize(interface::opaque_zero(ir), format.ty())))
 }
 
 /// A driver that caps loops gives each invocation one budget, and once that is spent leaves every

@@ -3,7 +3,6 @@
 mod emulate;
 mod legalize;
 mod rebuild;
-mod roots;
 mod simplify;
 
 pub(crate) use legalize::{count_passes, legalize};

@@ -82,7 +82,6 @@ fn form(op: Op, ty: Type) -> Form {
         Op::ToUnsigned => Core(Spv::ConvertFToU),
         Op::Widen | Op::Narrow => Core(Spv::FConvert),
         Op::ReciprocalEstimate => Core(Spv::FDiv),
-        Op::SquareRootEstimate => Extended(Glsl::Sqrt),
         Op::ReciprocalRootEstimate => Extended(Glsl::InverseSqrt),
         Op::Estimate(Elementary::Exp2) => Extended(Glsl::Exp2),
         Op::Estimate(Elementary::Log2) => Extended(Glsl::Log2),
