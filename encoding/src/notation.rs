@@ -43,6 +43,20 @@ impl<'t> Structured<'t> {
         Some(i64::from(self.code(part)) + i64::from(part.bias))
     }
 
+    /// Takes the part of this name out, whether or not this value is spelled with it. Gives the
+    /// part's code, and the value with that part cleared.
+    pub fn split_off(&self, name: &str) -> Option<(u32, Self)> {
+        let mut parts = self.notation.spellings.iter().flat_map(|spelling| spelling.parts.iter());
+        let part = parts.find(|part| *part.name == *name)?;
+        Some((self.code(part), self.with_raw((self.raw & !Bits::of(&part.bits).0[0]).into())?))
+    }
+
+    /// The word that the part of this name is spelled with, such as `HW_REG_MODE`.
+    pub fn word(&self, name: &str) -> Option<&'t str> {
+        let mut parts = self.spellings().flat_map(|spelling| spelling.parts.iter());
+        self.part_name(parts.find(|part| *part.name == *name)?)
+    }
+
     fn code(&self, part: &Part) -> u32 {
         Bits::from_word(self.raw).gather(&part.bits)
     }
