@@ -127,17 +127,19 @@ pub(crate) fn user_data_address(ir: &Builder, word: Value) -> Value {
     ir.add(Parameter::UserData.address(ir), ir.shl(ir.zero_extend(word), 2))
 }
 
-/// Why an access was not made.
+/// What a wave could not do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FaultKind {
-    /// Part of it lies outside every buffer.
+    /// Part of an access lies outside every buffer.
     OutsideBuffers = 1,
-    /// Its address is not a multiple of its element's size, which is not modelled.
+    /// An address is not a multiple of its element's size, which is not modelled.
     Misaligned = 2,
+    /// Bits of MODE were set that are not modelled. They stand in for the address.
+    Mode = 3,
 }
 
-/// A memory access that a shader did not make. If there were several, this is one of them.
+/// An instruction that a shader did not carry out. If there were several, this is one of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fault {
@@ -156,11 +158,15 @@ pub struct Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Fault { address, workitem, workgroup: [x, y, z], .. } = self;
-        write!(f, "work-item {workitem} of workgroup {x},{y},{z} accessed {address:#x}, ")?;
-        f.write_str(match self.kind {
-            FaultKind::OutsideBuffers => "outside every buffer",
-            FaultKind::Misaligned => "which is misaligned; unaligned access is not modelled",
-        })
+        write!(f, "work-item {workitem} of workgroup {x},{y},{z} ")?;
+        match self.kind {
+            FaultKind::OutsideBuffers => write!(f, "accessed {address:#x}, outside every buffer"),
+            FaultKind::Misaligned => write!(
+                f,
+                "accessed {address:#x}, which is misaligned; unaligned access is not modelled"
+            ),
+            FaultKind::Mode => write!(f, "failed: {}", crate::Reason::Mode(*address as u32)),
+        }
     }
 }
 
@@ -170,7 +176,7 @@ impl fmt::Display for Fault {
 pub enum Ending {
     /// Every wave ran to its end.
     Finished,
-    /// An access was not made.
+    /// An instruction was not carried out.
     Faulted(Fault),
     /// The host set the abort flag.
     Aborted,
@@ -189,9 +195,10 @@ impl Ending {
             Ending::LoopCut
         } else if site != 0 {
             let [low, high, workitem] = [0, 1, 2].map(|index| word(Word::FaultDetails, index));
-            let is_misaligned = site % 4 == FaultKind::Misaligned as u32;
+            let kinds = [FaultKind::Misaligned, FaultKind::Mode];
+            let kind = kinds.into_iter().find(|&kind| kind as u32 == site % 4);
             Ending::Faulted(Fault {
-                kind: if is_misaligned { FaultKind::Misaligned } else { FaultKind::OutsideBuffers },
+                kind: kind.unwrap_or(FaultKind::OutsideBuffers),
                 offset: site - site % 4,
                 address: u64::from(high) << 32 | u64::from(low),
                 workitem,

@@ -155,6 +155,10 @@ impl<'a> Machine<'a> {
                 Op::Any => (ballot() != 0).into(),
                 Op::LaneBit => a >> lane & 1,
                 Op::ReadLane => self.get(arguments[0], b as usize % lanes),
+                Op::Shuffle(group) => {
+                    let group = group as usize;
+                    self.get(arguments[0], lane - lane % group + b as usize % group)
+                }
                 Op::Load(access) => self.read(a, access.width)?.into(),
                 Op::Store(_) | Op::Atomic(..) if a == 0 => 0,
                 Op::Store(access) => {

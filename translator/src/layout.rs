@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use wavelift_decoder::{Target, WaveSize};
 
+use crate::Mode;
+
 /// The most work-items in a guest workgroup.
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
 
@@ -88,20 +90,6 @@ pub enum Source {
     WorkgroupId(u32),
     /// The work-item's position in its workgroup along an axis, from 0 to 2.
     WorkitemId(u32),
-}
-
-/// The parts of the MODE register that the modelled instructions depend on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Mode {
-    /// `f32` denormal operands count as zero.
-    pub flush_sources: bool,
-    /// `f32` denormal results become zero.
-    pub flush_results: bool,
-    /// Minimum and maximum quiet a signalling NaN instead of skipping it.
-    pub ieee: bool,
-    /// `f32` results round some other way than to nearest even. Float instructions are refused.
-    pub directed_rounding: bool,
 }
 
 /// Everything but the code that decides what a shader does.

@@ -18,13 +18,12 @@
 //! [`interface`] describes what the shader expects from its host.
 
 pub mod calibration;
-mod float;
 pub mod interface;
 mod interpreter;
 mod ir;
 mod layout;
 mod lift;
-#[allow(dead_code, unused_imports)]
+mod mode;
 mod numerics;
 mod passes;
 mod profile;
@@ -34,8 +33,9 @@ mod spirv;
 mod structure;
 
 pub use interpreter::{Dispatch, Interrupted};
-pub use layout::{Layout, MAX_WORKGROUP_SIZE, Mode, Register, Source, UnknownRegister};
+pub use layout::{Layout, MAX_WORKGROUP_SIZE, Register, Source, UnknownRegister};
 pub use lift::census;
+pub use mode::{Mode, Precision};
 pub use numerics::Rounding;
 pub use profile::{Denormals, Profile};
 pub use program::{Program, translate};

@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use wavelift_decoder::Opcode;
-
 use crate::interpreter::{self, Dispatch, Interrupted};
 use crate::ir::{self, Function};
 use crate::spirv::{self, Module, Unsuited};
@@ -44,8 +42,8 @@ impl Program {
         self.summary.instructions
     }
 
-    /// The names of the [`Opcode`]s used that real cards only approximate. Here they are correctly
-    /// rounded, so their last bit may differ from a card's.
+    /// The names of the opcodes used that real cards only approximate. Here they give the same
+    /// bits on every device, but the last may differ from a card's.
     pub fn approximate_opcodes(&self) -> impl Iterator<Item = &'static str> {
         self.summary.approximate.iter().copied()
     }
@@ -59,14 +57,6 @@ impl Program {
     /// Runs the program on the host, as a device would run its shader.
     pub fn interpret(&self, dispatch: Dispatch) -> Result<(), Interrupted> {
         interpreter::run(&self.function, self.waves, dispatch)
-    }
-}
-
-impl Summary {
-    pub fn note(&mut self, opcode: Opcode) {
-        if matches!(opcode, Opcode::VRcpF32 | Opcode::VRcpIflagF32 | Opcode::VSqrtF32) {
-            self.approximate.insert(opcode.name());
-        }
     }
 }
 

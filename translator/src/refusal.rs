@@ -5,6 +5,7 @@ use std::fmt;
 use wavelift_decoder::Target;
 
 use crate::Register;
+use crate::lift::Generation;
 use crate::spirv::Unsuited;
 
 /// Why there is no shader.
@@ -15,7 +16,7 @@ pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refused),
     /// The translator does not know this processor's behaviour.
-    #[error("{0} code can be decoded but not translated; the translator knows gfx900")]
+    #[error("{0} code can be decoded but not translated; the translator knows {known}", known = Generation::targets())]
     Target(Target),
     /// The [`crate::Layout`] contradicts itself, or the code is too long.
     #[error("{0}")]
@@ -99,9 +100,17 @@ pub enum Reason {
     /// A vector instruction has more scalar registers and literals than the hardware can deliver.
     #[error("it reads more scalar values than the constant bus carries")]
     ConstantBus,
-    /// The float mode rounds some other way than to nearest even.
-    #[error("only rounding to nearest even is modelled")]
-    Rounding,
+    /// These bits of MODE would be set.
+    #[error(
+        "it sets the bits {0:#x} of MODE; traps, debugging and the branch stack are not modelled"
+    )]
+    Mode(u32),
+    /// A hardware register other than MODE, as it is spelled.
+    #[error("{0} holds state of the hardware, which has no counterpart here")]
+    HardwareRegister(String),
+    /// What the opcode does that cannot be done here.
+    #[error("{0}")]
+    NoMeaning(&'static str),
     /// A branch leads outside the code, or the code ends with no `s_endpgm`.
     #[error("execution would leave the code")]
     LeavesCode,

@@ -6,9 +6,11 @@ mod arguments;
 use std::ops::Range;
 
 use wavelift_objects::{
-    self as objects, CodeObject, Denormals, Descriptor, Rounding, SystemSgpr, UserSgpr,
+    self as objects, CodeObject, Denormals, Descriptor, FloatMode, SystemSgpr, UserSgpr,
 };
-use wavelift_translator::{Layout, MAX_WORKGROUP_SIZE, Register, Source, Target, WaveSize};
+use wavelift_translator::{
+    Layout, MAX_WORKGROUP_SIZE, Mode, Precision, Register, Rounding, Source, Target, WaveSize,
+};
 
 pub use self::arguments::Argument;
 use crate::Error;
@@ -56,6 +58,28 @@ fn volume(sizes: [u32; 3]) -> u128 {
 fn allocated_sgprs(descriptor: &Descriptor) -> u32 {
     let granulated = descriptor.program_resources[0] >> 6 & 0xf;
     (8 * (granulated + 1)).next_multiple_of(16)
+}
+
+fn mode(float_mode: &FloatMode) -> Mode {
+    let precision = |rounding, denormals| {
+        let mut it = Precision::default();
+        it.flush_sources = matches!(denormals, Denormals::FlushBoth | Denormals::FlushSources);
+        it.flush_results = matches!(denormals, Denormals::FlushBoth | Denormals::FlushResults);
+        it.rounding = match rounding {
+            objects::Rounding::NearestEven => Rounding::NearestEven,
+            objects::Rounding::Up => Rounding::Up,
+            objects::Rounding::Down => Rounding::Down,
+            objects::Rounding::TowardZero => Rounding::TowardZero,
+        };
+        it
+    };
+    let mut mode = Mode::default();
+    mode.single = precision(float_mode.round_32, float_mode.denormals_32);
+    mode.half_and_double = precision(float_mode.round_16_64, float_mode.denormals_16_64);
+    mode.ieee = float_mode.ieee.unwrap_or(true);
+    mode.dx10_clamp = float_mode.dx10_clamp.unwrap_or(true);
+    mode.half_saturates = float_mode.fp16_overflow_clamps;
+    mode
 }
 
 /// The code at `addresses`, unless it is waiting for a linker or a loader to patch it.
@@ -127,11 +151,7 @@ impl<'a> Kernel<'a> {
         if descriptor.trapping_exceptions != 0 {
             return Err(unmodelled("makes arithmetic exceptions trap"));
         }
-        let (mode, denormals) = (&mut layout.mode, descriptor.float_mode.denormals_32);
-        mode.flush_sources = matches!(denormals, Denormals::FlushBoth | Denormals::FlushSources);
-        mode.flush_results = matches!(denormals, Denormals::FlushBoth | Denormals::FlushResults);
-        mode.ieee = descriptor.float_mode.ieee.unwrap_or(true);
-        mode.directed_rounding = descriptor.float_mode.round_32 != Rounding::NearestEven;
+        layout.mode = mode(&descriptor.float_mode);
 
         let mut scalars: Vec<_> = (0..descriptor.user_sgpr_count).map(Source::UserData).collect();
         for system in &descriptor.system_sgprs {

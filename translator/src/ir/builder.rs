@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::fold::fold;
 use super::{
-    Access, Atomic, Block, BlockId, Edge, Function, Input, Node, Op, Scope, Terminator, Type, Value,
+    Access, Atomic, Block, BlockId, Edge, Function, Input, Known, Node, Op, Scope, Terminator,
+    Type, Value,
 };
 
 /// Its methods take `&self`, so that calls nest as expressions do.
@@ -14,10 +15,14 @@ pub(crate) struct Builder(RefCell<State>);
 
 struct State {
     function: Function,
+    /// For each value.
+    known: Vec<Known>,
     current: BlockId,
     floating: FxHashMap<Node, Value>,
     /// The pure operations of the current block.
     available: FxHashMap<Node, Value>,
+    /// Folds in progress.
+    nesting: u32,
 }
 
 /// A value, or a number that takes the type of the value beside it.
@@ -42,9 +47,11 @@ impl Builder {
     pub fn new(lanes: u32) -> Self {
         Builder(RefCell::new(State {
             function: Function { lanes, nodes: Vec::new(), blocks: vec![Block::default()] },
+            known: Vec::new(),
             current: BlockId::ENTRY,
             floating: FxHashMap::default(),
             available: FxHashMap::default(),
+            nesting: 0,
         }))
     }
 
@@ -75,6 +82,14 @@ impl Builder {
         }
     }
 
+    pub fn known(&self, value: Value) -> Known {
+        self.0.borrow().known[value.index()]
+    }
+
+    pub(super) fn nesting(&self) -> u32 {
+        self.0.borrow().nesting
+    }
+
     pub fn current(&self) -> BlockId {
         self.0.borrow().current
     }
@@ -92,9 +107,10 @@ impl Builder {
     }
 
     pub fn add_parameter(&self, block: BlockId, ty: Type) -> Value {
-        let function = &mut self.0.borrow_mut().function;
+        let State { function, known, .. } = &mut *self.0.borrow_mut();
         let value = Value(function.nodes.len() as u32);
         function.nodes.push(Node::new(Op::Parameter, ty, &[]));
+        known.push(Known { zeros: !ty.all_ones(), ones: 0 });
         function[block].parameters.push(value);
         value
     }
@@ -118,19 +134,27 @@ impl Builder {
 
     /// Gives the node's value, which may be an older or a simpler one.
     pub fn push(&self, node: Node) -> Value {
-        if let Some(simpler) = fold(self, &node) {
+        self.0.borrow_mut().nesting += 1;
+        let folded = fold(self, &node);
+        self.0.borrow_mut().nesting -= 1;
+        if let Some(simpler) = folded {
             return simpler;
         }
-        let State { function, current, floating, available } = &mut *self.0.borrow_mut();
+        let bits = Known::of(&node, self.lanes(), |value| self.known(value));
+        if let Some(constant) = bits.value().filter(|_| node.op.is_pure() && !node.op.floats()) {
+            return self.constant(node.ty, constant);
+        }
+        let State { function, known, current, floating, available, .. } = &mut *self.0.borrow_mut();
         let value = Value(function.nodes.len() as u32);
         if node.op.is_pure() {
-            let known = if node.op.floats() { floating } else { available };
-            let earlier = *known.entry(node).or_insert(value);
+            let built = if node.op.floats() { floating } else { available };
+            let earlier = *built.entry(node).or_insert(value);
             if earlier != value {
                 return earlier;
             }
         }
         function.nodes.push(node);
+        known.push(bits);
         if !node.op.floats() {
             function[*current].body.push(value);
         }
@@ -304,6 +328,11 @@ impl Builder {
 
     pub fn read_lane(&self, value: Value, lane: Value) -> Value {
         self.op(Op::ReadLane, Type::U32, &[value, lane])
+    }
+
+    /// See [`Op::Shuffle`].
+    pub fn shuffle(&self, value: Value, group: u32, index: Value) -> Value {
+        self.op(Op::Shuffle(group), Type::U32, &[value, index])
     }
 
     pub fn load(&self, access: Access, address: Value) -> Value {

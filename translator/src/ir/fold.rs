@@ -2,6 +2,9 @@
 
 use super::{Builder, Node, Op, Type, Value, evaluate};
 
+/// How far one fold may lead to another, which bounds the stack.
+const MAX_NESTING: u32 = 8;
+
 /// A simpler value for the node, if there is one.
 pub(super) fn fold(ir: &Builder, node: &Node) -> Option<Value> {
     constants(ir, node).or_else(|| match *node.arguments() {
@@ -60,8 +63,45 @@ fn binary(ir: &Builder, node: &Node, a: Value, b: Value) -> Option<Value> {
         (Op::Pack, Op::High) if left.op == Op::Low && left.arguments() == right.arguments() => {
             left.arguments()[0]
         }
+        (Op::ReadLane | Op::Shuffle(_), _) if ir.as_constant(a).is_some() => a,
+        (_, Op::Constant(constant)) if left.ty.is_integer() => {
+            return with_known_bits(ir, node.op, a, constant);
+        }
         _ => return None,
     })
+}
+
+/// An operation with a constant, given what is known of its other operand's bits. Above all this
+/// undoes the packing of 16-bit results when they are read again.
+fn with_known_bits(ir: &Builder, op: Op, a: Value, constant: u64) -> Option<Value> {
+    let (inner, known) = (ir.node(a), ir.known(a));
+    let count = constant as u32 % inner.ty.bits();
+    let wanted = match op {
+        Op::And if known.most() & !constant == 0 => return Some(a),
+        Op::Less if known.most() < constant => return Some(ir.bool(true)),
+        Op::Equal if constant & known.zeros | !constant & known.ones != 0 => {
+            return Some(ir.bool(false));
+        }
+        Op::And => constant,
+        Op::ShiftRight => u64::MAX << count,
+        _ => return None,
+    };
+    let &[x, y] = inner.arguments() else { return None };
+    if ir.nesting() > MAX_NESTING {
+        return None;
+    }
+    let is_absent = |value| ir.known(value).most() & wanted == 0;
+    let remaining = match inner.op {
+        Op::Or if is_absent(x) => y,
+        Op::Or if is_absent(y) => x,
+        Op::And if ir.known(y).ones & wanted == wanted & inner.ty.all_ones() => x,
+        Op::ShiftLeft if op == Op::ShiftRight && ir.as_constant(y) == Some(count.into()) => {
+            return Some(ir.and(x, ir.constant(inner.ty, inner.ty.all_ones() >> count)));
+        }
+        _ => return None,
+    };
+    let operand = if op == Op::And { ir.constant(inner.ty, constant) } else { ir.u32(count) };
+    Some(ir.op(op, inner.ty, &[remaining, operand]))
 }
 
 /// Keeps logic on masks in its boolean form, so that a ballot survives only where its bits are

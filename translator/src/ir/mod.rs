@@ -7,6 +7,7 @@
 mod builder;
 mod evaluate;
 mod fold;
+mod known;
 mod op;
 mod print;
 mod scopes;
@@ -17,6 +18,7 @@ use std::ops::{Index, IndexMut};
 
 pub(crate) use builder::Builder;
 pub(crate) use evaluate::evaluate;
+pub(crate) use known::Known;
 pub(crate) use op::{Access, Atomic, Elementary, Input, Op, Scope, Sharing, Type, Width};
 pub(crate) use scopes::Scopes;
 pub(crate) use validate::validate;

@@ -225,6 +225,9 @@ pub(crate) enum Op {
     Any,
     /// A value, and the number of the lane to take it from, modulo the lane count.
     ReadLane,
+    /// Lanes form groups of this many, a power of two. Each takes the value from the lane of its
+    /// own group that its index names, modulo the group's size.
+    Shuffle(u32),
 
     /// Takes an address, and zero-extends.
     Load(Access),

@@ -79,7 +79,7 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
         Op::Ballot => is(&[Bool], function.mask_type()),
         Op::LaneBit => is(&[function.mask_type()], Bool),
         Op::Any => is(&[Bool], Bool),
-        Op::ReadLane => is(&[U32, U32], U32),
+        Op::ReadLane | Op::Shuffle(_) => is(&[U32, U32], U32),
         Op::Load(_) => is(&[U64], U32),
         Op::Store(_) => (3..=6).any(|count| is(&[Bool, U64, U32, U32, U32, U32][..count], Void)),
         Op::Atomic(Atomic::CompareSwap, _) => is(&[Bool, U64, U32, U32], U32),

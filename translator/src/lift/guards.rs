@@ -38,14 +38,20 @@ impl Wave<'_> {
         let is_aligned = ir.eq(ir.and(ir.low(address), access.width.bytes() - 1), 0);
         let is_good = ir.and(is_inside, is_aligned);
 
-        let site = |kind: FaultKind| ir.u32(request.instruction + kind as u32);
-        let site =
-            ir.select(is_inside, site(FaultKind::Misaligned), site(FaultKind::OutsideBuffers));
-        let is_first = ir.and(ir.and(active, ir.not(is_good)), ir.not(self.has_faulted()));
-        for (state, value) in [(State::FaultSite, site), (State::FaultAddress, address)] {
+        let is_bad = |holds| ir.and(active, ir.not(holds));
+        self.fault(is_bad(is_inside), (request.instruction, FaultKind::OutsideBuffers), address);
+        self.fault(is_bad(is_aligned), (request.instruction, FaultKind::Misaligned), address);
+        Resolved { address, allowed: ir.and(active, is_good) }
+    }
+
+    /// Records a fault in the lanes in which it `happens` and that have had none.
+    pub fn fault(&self, happens: Value, (offset, kind): (Offset, FaultKind), detail: Value) {
+        let ir = &self.ir;
+        let is_first = ir.and(happens, ir.not(self.has_faulted()));
+        let site = ir.u32(offset + kind as u32);
+        for (state, value) in [(State::FaultSite, site), (State::FaultAddress, detail)] {
             self.set(state, ir.select(is_first, value, self.get(state)));
         }
-        Resolved { address, allowed: ir.and(active, is_good) }
     }
 
     fn is_inside(&self, Request { address, access, pieces, .. }: Request) -> Value {

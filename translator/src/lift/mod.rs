@@ -4,82 +4,75 @@
 //! which are written over the [`shapes`] that own what instructions share. Everything that an
 //! instruction carries is read through its [`Context`], which refuses whatever is left unread.
 
+mod census;
 mod context;
+mod generation;
 mod graph;
 mod guards;
+mod kind;
+mod modes;
+mod place;
+mod route;
 mod rows;
 mod shapes;
 mod wave;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use wavelift_decoder::Target;
+use wavelift_decoder::Instruction;
 
-use self::context::{Context, Flow};
+pub use self::census::census;
+use self::context::{Context, Effect, Flow, Lifted};
+pub(crate) use self::generation::Generation;
 use self::graph::{Graph, Offset};
-use self::wave::Wave;
-use crate::ir::{BlockId, Function};
+use self::modes::Modes;
+use self::wave::{State, Wave};
+use crate::ir::{BlockId, Function, Known};
 use crate::program::Summary;
 use crate::{Error, Layout, Reason, Refusal, Refused};
-
-/// The processors whose behaviour the rows describe. Opcodes keep their names across
-/// generations, but not always their effects, so a target is listed only once it is tested.
-const TARGETS: [Target; 1] = [Target::Gfx900];
 
 /// A hundred times the largest kernel that AMD's libraries ship.
 const MAX_WORDS: usize = 1 << 22;
 
 pub(crate) fn lift(words: &[u32], layout: &Layout) -> Result<(Function, Summary), Error> {
-    check(layout)?;
+    let generation = check(layout)?;
     if words.len() > MAX_WORDS {
         return Err(Error::Layout(format!("the code is longer than {MAX_WORDS} words")));
     }
-    let graph = Graph::explore(words, layout);
-    let wave = Wave::new(layout);
-    let mut lifter = Lifter {
-        blocks: graph.leaders.iter().map(|&offset| (offset, wave.ir.new_block())).collect(),
-        exit: wave.ir.new_block(),
-        summary: Summary { instructions: graph.instructions.len(), ..Summary::default() },
-        refusals: Vec::new(),
-        graph: &graph,
-        wave,
-    };
-    lifter.run();
-    let Lifter { wave, summary, mut refusals, .. } = lifter;
-    if refusals.is_empty() {
-        return Ok((wave.finish(), summary));
+    let (graph, mut modes) = (Graph::explore(words, layout), Modes::default());
+    loop {
+        let wave = Wave::new(layout, generation);
+        let mut lifter = Lifter {
+            blocks: graph.leaders.iter().map(|&offset| (offset, wave.ir.new_block())).collect(),
+            exit: wave.ir.new_block(),
+            summary: Summary { instructions: graph.instructions.len(), ..Summary::default() },
+            refusals: Vec::new(),
+            graph: &graph,
+            modes: &mut modes,
+            wave,
+        };
+        lifter.run();
+        let Lifter { wave, summary, mut refusals, .. } = lifter;
+        if !refusals.is_empty() {
+            refusals.sort_by_key(|refusal| refusal.offset);
+            return Err(Refused { refusals, instructions: summary.instructions }.into());
+        }
+        let function = wave.finish();
+        if modes.settle() {
+            return Ok((function, summary));
+        }
     }
-    refusals.sort_by_key(|refusal| refusal.offset);
-    Err(Refused { refusals, instructions: summary.instructions }.into())
 }
 
-/// Each instruction form of a target, and why it is refused if it is. The answer comes from
-/// lifting an example. A form is named by its mnemonic, or by that example's text if it shares
-/// the mnemonic with a form that translates.
-pub fn census(target: Target) -> Result<Vec<(String, Option<Reason>)>, Error> {
-    let layout = Layout::new(target);
-    check(&layout)?;
-    let verdict = |example| (example, Context::lift(&Wave::new(&layout), 0, example).err());
-    let verdicts: Vec<_> = target.examples().map(verdict).collect();
-    let translated = verdicts.iter().filter(|(_, reason)| reason.is_none());
-    let translated: BTreeSet<_> = translated.map(|(example, _)| example.mnemonic()).collect();
-    let named = verdicts.into_iter().map(|(example, reason)| {
-        let is_variant = reason.is_some() && translated.contains(example.mnemonic());
-        (if is_variant { example.to_string() } else { example.mnemonic().into() }, reason)
-    });
-    Ok(named.collect())
-}
-
-fn check(layout: &Layout) -> Result<(), Error> {
-    if !TARGETS.contains(&layout.target) {
-        return Err(Error::Target(layout.target));
-    }
-    layout.check().map_err(Error::Layout)
+fn check(layout: &Layout) -> Result<&'static Generation, Error> {
+    let generation = Generation::of(layout.target).ok_or(Error::Target(layout.target))?;
+    layout.check().map(|()| generation).map_err(Error::Layout)
 }
 
 struct Lifter<'a> {
     graph: &'a Graph<'a>,
     wave: Wave<'a>,
+    modes: &'a mut Modes,
     blocks: BTreeMap<Offset, BlockId>,
     exit: BlockId,
     summary: Summary,
@@ -88,11 +81,14 @@ struct Lifter<'a> {
 
 impl Lifter<'_> {
     fn run(&mut self) {
-        for &leader in &self.graph.leaders {
-            self.wave.ir.switch_to(self.blocks[&leader]);
+        self.modes.arrive(0, Known::exactly(self.wave.layout.mode.bits().into()));
+        while let Some((leader, mut mode)) = self.modes.next_block() {
+            let Some(&block) = self.blocks.get(&leader) else { continue };
+            self.wave.ir.switch_to(block);
+            self.wave.assume_mode(mode);
             let mut next = Some(leader);
             while let Some(offset) = next {
-                next = self.instruction(offset);
+                next = self.instruction(offset, &mut mode);
             }
         }
         let ir = &self.wave.ir;
@@ -113,7 +109,7 @@ impl Lifter<'_> {
     }
 
     /// Lifts one instruction, and gives the offset of the next if it is in the same block.
-    fn instruction(&mut self, offset: Offset) -> Option<Offset> {
+    fn instruction(&mut self, offset: Offset, mode: &mut Known) -> Option<Offset> {
         let instruction = match &self.graph.instructions[&offset] {
             Ok(instruction) => *instruction,
             Err(error) => {
@@ -121,20 +117,72 @@ impl Lifter<'_> {
                 return None;
             }
         };
-        instruction.opcode().into_iter().for_each(|opcode| self.summary.note(opcode));
         let (following, target) = graph::successors(offset, &instruction);
         let is_inside = |next: &Offset| {
             self.graph.instructions.contains_key(next) && !self.blocks.contains_key(next)
         };
         let within_block = following.filter(is_inside);
-        let outcome = Context::lift(&self.wave, offset, instruction).and_then(|flow| match flow {
-            Flow::Next if within_block.is_some() => Ok(()),
-            flow => self.leave_block(offset, flow, following, target),
+        let outcome = self.meaning(offset, instruction, *mode).and_then(|effect| {
+            *mode = effect.mode;
+            let opcode = instruction.opcode().filter(|_| effect.is_approximate);
+            self.summary.approximate.extend(opcode.map(|opcode| opcode.name()));
+            match effect.flow {
+                Flow::Next if within_block.is_some() => Ok(()),
+                flow => self.leave_block(offset, flow, following, target),
+            }
         });
         if let Err(reason) = outcome {
             self.refuse(offset, reason);
         }
+        if within_block.is_none() {
+            [following, target].into_iter().flatten().for_each(|to| self.modes.arrive(to, *mode));
+        }
         within_block
+    }
+
+    /// Where MODE is known only when the code runs, an instruction has a meaning for each value of
+    /// the bits that it asks for, and branches choose among them.
+    fn meaning(
+        &self,
+        at: Offset,
+        instruction: Instruction<'static>,
+        mode: Known,
+    ) -> Lifted<Effect> {
+        if mode.value().is_some() || !context::is_vector(&instruction) {
+            return Context::lift(&self.wave, at, instruction, mode);
+        }
+        let ir = &self.wave.ir;
+        let (before, after) = (ir.current(), ir.new_block());
+        let (first, effect) = self.meanings(at, instruction, mode, after)?;
+        ir.switch_to(before);
+        ir.jump(first);
+        ir.switch_to(after);
+        self.wave.assume_mode(mode);
+        Ok(Effect { mode, ..effect })
+    }
+
+    /// Blocks that run the instruction and lead to `after`. An attempt that meets an unknown bit
+    /// is left unreachable.
+    fn meanings(
+        &self,
+        at: Offset,
+        instruction: Instruction<'static>,
+        mode: Known,
+        after: BlockId,
+    ) -> Lifted<(BlockId, Effect)> {
+        let (ir, attempt) = (&self.wave.ir, self.wave.ir.new_block());
+        ir.switch_to(attempt);
+        let effect = Context::lift(&self.wave, at, instruction, mode)?;
+        let Some(bit) = effect.undecided else {
+            ir.jump(after);
+            return Ok((attempt, effect));
+        };
+        let given =
+            |bits| self.meanings(at, instruction, mode.replace(bit, Known::exactly(bits)), after);
+        let ((if_set, _), (if_clear, _), test) = (given(bit)?, given(0)?, ir.new_block());
+        ir.switch_to(test);
+        ir.branch(ir.ne(ir.and(self.wave.get(State::Mode), bit as u32), 0), if_set, if_clear);
+        Ok((test, effect))
     }
 
     fn leave_block(

@@ -1,8 +1,9 @@
 //! A wave's registers as SSA variables, and their first and last values.
 
+use super::generation::Generation;
 use crate::interface::{Parameter, user_data_address};
 use crate::ir::{
-    Access, Builder, Function, Input, Op, Scope, Sharing, Type, Value, Variable, Variables,
+    Access, Builder, Function, Input, Known, Op, Scope, Sharing, Type, Value, Variable, Variables,
 };
 use crate::{Layout, Register, Source};
 
@@ -13,6 +14,7 @@ pub(super) const VCC: [Register; 2] = [Register::VccLo, Register::VccHi];
 #[derive(Clone, Copy)]
 pub(super) enum State {
     Register(Register),
+    Mode,
     /// How many backward branches the wave has taken.
     Laps,
     /// Each lane's first fault, as the control block records it.
@@ -37,6 +39,7 @@ impl State {
             State::Register(Register::ExecHi) => (515, Type::U32),
             State::Register(Register::M0) => (516, Type::U32),
             State::Register(Register::Scc) => (517, Type::Bool),
+            State::Mode => (521, Type::U32),
             State::Laps => (518, Type::U32),
             State::FaultSite => (519, Type::U32),
             State::FaultAddress => (520, Type::U64),
@@ -48,12 +51,20 @@ impl State {
 pub(super) struct Wave<'a> {
     pub ir: Builder,
     pub layout: &'a Layout,
+    pub generation: &'static Generation,
     variables: Variables,
 }
 
 impl<'a> Wave<'a> {
-    pub fn new(layout: &'a Layout) -> Self {
-        Wave { ir: Builder::new(layout.wave.lanes()), layout, variables: Variables::default() }
+    pub fn new(layout: &'a Layout, generation: &'static Generation) -> Self {
+        let ir = Builder::new(layout.wave.lanes());
+        Wave { ir, layout, generation, variables: Variables::default() }
+    }
+
+    /// Tells the current block what holds of MODE on every way into it.
+    pub fn assume_mode(&self, known: Known) {
+        let unknown = self.ir.and(self.get(State::Mode), known.unknown() as u32);
+        self.set(State::Mode, self.ir.or(unknown, known.ones as u32));
     }
 
     pub fn finish(self) -> Function {
@@ -78,16 +89,8 @@ impl<'a> Wave<'a> {
     }
 
     pub fn set_mask(&self, registers: [Register; 2], mask: Value) {
-        for (register, word) in registers.into_iter().zip(self.words(mask)) {
+        for (register, word) in registers.into_iter().zip(self.ir.words(mask)) {
             self.set(register, word);
-        }
-    }
-
-    /// The one or two words of a value, low first.
-    pub fn words(&self, value: Value) -> Vec<Value> {
-        match self.ir.type_of(value) {
-            Type::U64 => vec![self.ir.low(value), self.ir.high(value)],
-            _ => vec![value],
         }
     }
 
@@ -148,6 +151,7 @@ impl<'a> Wave<'a> {
     pub fn load_inputs(&self) {
         let ir = &self.ir;
         self.set_mask(EXEC, ir.ballot(self.has_workitem()));
+        self.set(State::Mode, ir.u32(self.layout.mode.bits()));
         // An output may lie where an input did.
         let sharing = if self.layout.outputs.is_empty() { Sharing::None } else { Sharing::Wave };
         let load = |by, address| ir.load(Access::word(by, sharing), address);

@@ -30,12 +30,16 @@ pub(super) fn rebuild(old: &Function, rewrite: &impl Rewrite) -> Function {
         ir: Builder::new(old.lanes),
         values: vec![Value::default(); old.value_count()],
         blocks: vec![None; old.block_count()],
+        predecessors: old.predecessors(),
         waiting: vec![(BlockId::ENTRY, BlockId::ENTRY)],
     };
     // A block is copied after one of its predecessors, and so after all its dominators.
     while let Some((from, to)) = copy.waiting.pop() {
         copy.ir.switch_to(to);
-        copy.block(from);
+        let mut next = Some(from);
+        while let Some(block) = next {
+            next = copy.block(block);
+        }
     }
     copy.ir.finish()
 }
@@ -46,11 +50,13 @@ struct Copier<'a, R> {
     ir: Builder,
     values: Vec<Value>,
     blocks: Vec<Option<BlockId>>,
+    predecessors: Vec<Vec<BlockId>>,
     waiting: Vec<(BlockId, BlockId)>,
 }
 
 impl<R: Rewrite> Copier<'_, R> {
-    fn block(&mut self, block: BlockId) {
+    /// Gives the block that continues this one, if only this one leads there.
+    fn block(&mut self, block: BlockId) -> Option<BlockId> {
         let old = self.old;
         for &value in old[block].body.iter().filter(|&&value| self.rewrite.keeps(value)) {
             let node = old[value].map_arguments(|argument| self.value(argument));
@@ -58,12 +64,12 @@ impl<R: Rewrite> Copier<'_, R> {
         }
         match &old[block].terminator {
             Terminator::Return => self.rewrite.before_return(&self.ir),
-            Terminator::Jump(edge) => self.jump(edge),
+            Terminator::Jump(edge) => return self.jump(edge),
             Terminator::Branch(condition, [taken, other]) => {
                 let condition = self.value(*condition);
                 match self.ir.as_constant(condition) {
-                    Some(0) => self.jump(other),
-                    Some(_) => self.jump(taken),
+                    Some(0) => return self.jump(other),
+                    Some(_) => return self.jump(taken),
                     None => {
                         let (taken, other) = (self.edge(taken), self.edge(other));
                         self.ir.branch(condition, taken, other);
@@ -71,6 +77,7 @@ impl<R: Rewrite> Copier<'_, R> {
                 }
             }
         }
+        None
     }
 
     fn value(&self, value: Value) -> Value {
@@ -79,9 +86,18 @@ impl<R: Rewrite> Copier<'_, R> {
         if node.op.floats() { self.ir.push(node) } else { self.values[value.index()] }
     }
 
-    fn jump(&mut self, edge: &Edge) {
-        let edge = self.edge(edge);
-        self.ir.jump(edge);
+    fn jump(&mut self, edge: &Edge) -> Option<BlockId> {
+        if self.predecessors[edge.target.index()].len() > 1 {
+            let edge = self.edge(edge);
+            self.ir.jump(edge);
+            return None;
+        }
+        for (parameter, argument) in self.old.bindings(edge) {
+            if self.rewrite.keeps(parameter) {
+                self.values[parameter.index()] = self.value(argument);
+            }
+        }
+        Some(edge.target)
     }
 
     fn edge(&mut self, edge: &Edge) -> Edge {

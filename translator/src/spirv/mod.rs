@@ -183,6 +183,10 @@ impl Emitter<'_> {
                 }
             });
         }
+        if let Op::Shuffle(group) = node.op {
+            let (lanes, index) = (self.all_slots(first), self.get(node.arguments()[1], slot));
+            return Some(self.mapping.shuffle(&mut self.out, &lanes, (slot, group), index));
+        }
         let ids: Vec<Word> = node.arguments().iter().map(|&used| self.get(used, slot)).collect();
         let Emitter { out, mapping, function, .. } = self;
         Some(match node.op {

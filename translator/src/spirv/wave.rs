@@ -112,6 +112,36 @@ impl Mapping {
         let subgroup = out.subgroup();
         out.op(Spv::GroupNonUniformShuffle, Type::U32, &[subgroup, chosen, owner])
     }
+
+    /// What the lanes of one slot fetch. Each may want another slot of its source's invocation,
+    /// so every slot of the group is fetched and one is chosen.
+    pub fn shuffle(
+        &self,
+        out: &mut Writer,
+        values: &[Word],
+        (slot, group): (u32, u32),
+        index: Word,
+    ) -> Word {
+        let within = group.min(self.width) - 1;
+        let start = with_constant(out, Spv::BitwiseAnd, Type::U32, self.lane_numbers[0], !within);
+        let offset = with_constant(out, Spv::BitwiseAnd, Type::U32, index, within);
+        let (owner, subgroup) =
+            (out.op(Spv::BitwiseOr, Type::U32, &[start, offset]), out.subgroup());
+        let slots = group.div_ceil(self.width);
+        let wanted =
+            with_constant(out, Spv::BitwiseAnd, Type::U32, index, (slots - 1) * self.width);
+        let candidates = &values[(slot - slot % slots) as usize..][..slots as usize];
+        let fetch = |out: &mut Writer, value| {
+            out.op(Spv::GroupNonUniformShuffle, Type::U32, &[subgroup, value, owner])
+        };
+        let mut chosen = fetch(out, candidates[0]);
+        for (number, &value) in (0..).zip(candidates).skip(1) {
+            let fetched = fetch(out, value);
+            let is_here = with_constant(out, Spv::IEqual, Type::Bool, wanted, number * self.width);
+            chosen = out.op(Spv::Select, Type::U32, &[is_here, fetched, chosen]);
+        }
+        chosen
+    }
 }
 
 pub(super) fn with_constant(out: &mut Writer, op: Spv, ty: Type, a: Word, b: u32) -> Word {

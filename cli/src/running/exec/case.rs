@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use wavelift_translator::{Layout, Register, Target};
 
+use super::mode::ModeLine;
 use crate::running::code::wave_size;
 use crate::running::numbers::{parse_hex, parse_integer};
 
@@ -41,7 +42,7 @@ struct Line {
     code: Option<String>,
     wave: Option<u32>,
     #[serde(default)]
-    mode: Mode,
+    mode: ModeLine,
     #[serde(default, rename = "in")]
     inputs: Map<String, Value>,
     out: Option<Map<String, Value>>,
@@ -56,27 +57,6 @@ struct BufferLine {
     #[serde(rename = "in")]
     before: Value,
     out: Option<Value>,
-}
-
-/// A misspelt key here would run the case in the wrong mode, so it is not ignored.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Mode {
-    denorm32: Denormals,
-    ieee: bool,
-    // No instruction that these two affect is modelled.
-    #[serde(rename = "denorm16_64")]
-    _denorm16_64: Denormals,
-    #[serde(rename = "dx10_clamp")]
-    _dx10_clamp: bool,
-}
-
-#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
-#[serde(rename_all = "lowercase")]
-enum Denormals {
-    #[default]
-    Keep,
-    Flush,
 }
 
 pub fn parse_all(text: &str, target: Target) -> anyhow::Result<Vec<Case>> {
@@ -103,9 +83,7 @@ fn parse(text: &str, number: usize, target: Target) -> anyhow::Result<Case> {
     let mut layout = Layout::new(target);
     (layout.wave, layout.workgroup_size) = (wave_size(lanes), [lanes, 1, 1]);
     layout.open_ended = true;
-    layout.mode.ieee = line.mode.ieee;
-    layout.mode.flush_sources = line.mode.denorm32 == Denormals::Flush;
-    layout.mode.flush_results = layout.mode.flush_sources;
+    layout.mode = line.mode.into();
 
     let mut inputs = BTreeMap::new();
     for (_, register, words) in registers(line.inputs, lanes)? {

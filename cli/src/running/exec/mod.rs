@@ -1,6 +1,7 @@
 //! `wavelift exec`.
 
 mod case;
+mod mode;
 mod trial;
 
 use std::io::{self, Write};

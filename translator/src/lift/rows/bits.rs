@@ -20,6 +20,30 @@ impl Builder {
         self.or(self.and(word, !mask), self.and(self.shl(piece, start), mask))
     }
 
+    /// The low halves of two words, as one.
+    pub fn join_halves(&self, low: Value, high: Value) -> Value {
+        self.replace_piece(low, 16, 16, high)
+    }
+
+    /// The one or two words of a value, low first.
+    pub fn words(&self, value: Value) -> Vec<Value> {
+        match self.type_of(value) {
+            Type::U64 => vec![self.low(value), self.high(value)],
+            _ => vec![value],
+        }
+    }
+
+    /// A word in 64 bits.
+    pub fn extend(&self, word: Value, signed: bool) -> Value {
+        if signed { self.sign_extend(word) } else { self.zero_extend(word) }
+    }
+
+    /// The number of a range that is nearest to a signed one.
+    pub fn saturate(&self, x: Value, least: i64, most: i64) -> Value {
+        let [least, most] = [least, most].map(|end| self.constant(self.type_of(x), end as u64));
+        Order::Signed.min(self, Order::Signed.max(self, x, least), most)
+    }
+
     /// The number of the lowest set bit, or -1.
     pub fn lowest_bit(&self, x: Value) -> Value {
         if self.type_of(x) == Type::U32 {
@@ -72,8 +96,7 @@ pub(super) fn field_mask(ir: &Builder, ty: Type, width: Value, start: Value) -> 
 }
 
 pub(super) fn wide_product(ir: &Builder, a: Value, b: Value, signed: bool) -> Value {
-    let extend = |word| if signed { ir.sign_extend(word) } else { ir.zero_extend(word) };
-    ir.mul(extend(a), extend(b))
+    ir.mul(ir.extend(a, signed), ir.extend(b, signed))
 }
 
 pub(super) fn add_carry(ir: &Builder, [a, b]: [Value; 2]) -> Flagged {

@@ -1,29 +1,30 @@
 //! Comparisons. Their names are regular, so the rows are one for each predicate and one for each
 //! type, not one for each of the hundreds of combinations.
 
-use wavelift_decoder::Opcode;
-
 use super::bits::Order;
-use crate::float::{INFINITY, SIGN};
 use crate::ir::{Builder, Value};
-use crate::lift::context::{Context, Kind, Lifted};
+use crate::lift::context::{Context, Lifted};
+use crate::lift::kind::{B32, B64, F16, F32, F64, I16, I32, I64, Kind, U16};
 use crate::lift::wave::EXEC;
+use crate::numerics::Floats;
 use crate::{Reason, Register};
 
-pub(super) fn row(cx: &mut Context, opcode: Opcode) -> Option<Lifted> {
-    let (rest, type_name) = opcode.name().rsplit_once('_')?;
+pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
+    let (rest, type_name) = cx.opcode.name().rsplit_once('_')?;
     let (shape, predicate) = rest.rsplit_once('_')?;
-    let (kind, order) = match type_name {
-        "u16" => (Kind::U16, Some(Order::Unsigned)),
-        "i16" => (Kind::I16, Some(Order::Signed)),
-        "u32" => (Kind::B32, Some(Order::Unsigned)),
-        "i32" => (Kind::B32, Some(Order::Signed)),
-        "u64" => (Kind::B64, Some(Order::Unsigned)),
-        "i64" => (Kind::I64, Some(Order::Signed)),
-        "f32" => (Kind::F32, None),
+    let kind = match type_name {
+        "u16" => U16,
+        "i16" => I16,
+        "u32" => B32,
+        "i32" => I32,
+        "u64" => B64,
+        "i64" => I64,
+        "f16" => F16,
+        "f32" => F32,
+        "f64" => F64,
         _ => return None,
     };
-    let comparison = Comparison { predicate, kind, order };
+    let comparison = Comparison { predicate, kind };
     Some(match shape {
         "v_cmp" => comparison.vector(cx).map(drop),
         "v_cmpx" => comparison.vector(cx).map(|mask| cx.wave.set_mask(EXEC, mask)),
@@ -36,17 +37,26 @@ pub(super) fn row(cx: &mut Context, opcode: Opcode) -> Option<Lifted> {
 struct Comparison {
     predicate: &'static str,
     kind: Kind,
-    /// `None` for floats.
-    order: Option<Order>,
 }
 
 impl Comparison {
+    /// Gives the mask. From gfx10 on, `v_cmpx` has no destination for it but EXEC.
     fn vector(&self, cx: &mut Context) -> Lifted<Value> {
-        let holds = match self.predicate {
-            "class" => is_in_class(cx.ir, cx.sources(1, [Kind::F32Bits, Kind::B32])?),
-            _ => self.test(cx.ir, cx.sources(1, [self.kind; 2])?)?,
+        let first = cx.operand_count().saturating_sub(2);
+        // It makes any NaN raise an exception, and none traps here.
+        cx.modifiers.accept("clamp");
+        let holds = match (self.predicate, self.kind.format()) {
+            ("class", Some(format)) => {
+                let sources = cx.sources(first, [Kind::Unflushed(format), B32])?;
+                is_in_class(Floats::new(cx.ir, format), sources)
+            }
+            _ => self.test(cx.ir, cx.sources(first, [self.kind; 2])?)?,
         };
-        cx.write_mask(0, holds)
+        let mask = cx.mask_of(holds);
+        if first > 0 {
+            cx.write_mask(0, mask)?;
+        }
+        Ok(mask)
     }
 
     fn scalar(&self, cx: &mut Context, sources: [Value; 2]) -> Lifted {
@@ -56,13 +66,16 @@ impl Comparison {
 
     fn with_constant(&self, cx: &mut Context) -> Lifted {
         let constant = cx.ir.u32(cx.immediate(1)? as u32);
-        let extended = cx.ir.piece(constant, 0, 16, self.order == Some(Order::Signed));
-        let register = cx.read(0, Kind::B32)?;
+        let extended = cx.ir.piece(constant, 0, 16, self.kind.is_signed());
+        let register = cx.read(0, B32)?;
         self.scalar(cx, [register, extended])
     }
 
     fn test(&self, ir: &Builder, [a, b]: [Value; 2]) -> Lifted<Value> {
-        let Some(order) = self.order else { return test_floats(ir, self.predicate, a, b) };
+        if let Some(format) = self.kind.format() {
+            return test_floats(Floats::new(ir, format), self.predicate, a, b);
+        }
+        let order = if self.kind.is_signed() { Order::Signed } else { Order::Unsigned };
         Ok(match self.predicate {
             "f" => ir.bool(false),
             "t" => ir.bool(true),
@@ -78,30 +91,30 @@ impl Comparison {
 }
 
 /// A predicate that starts with `n` is the negation of another, and so holds for a NaN.
-fn test_floats(ir: &Builder, predicate: &str, a: Value, b: Value) -> Lifted<Value> {
+fn test_floats(fp: Floats, predicate: &str, a: Value, b: Value) -> Lifted<Value> {
+    let ir = fp.ir;
     Ok(match predicate {
         "f" => ir.bool(false),
-        "tru" => ir.bool(true),
-        "eq" => ir.feq(a, b),
-        "lt" => ir.flt(a, b),
-        "gt" => ir.flt(b, a),
-        "le" => ir.or(ir.flt(a, b), ir.feq(a, b)),
-        "ge" => ir.or(ir.flt(b, a), ir.feq(a, b)),
-        "lg" => ir.or(ir.flt(a, b), ir.flt(b, a)),
-        "u" => ir.or(ir.is_nan(a), ir.is_nan(b)),
-        "o" => ir.not(test_floats(ir, "u", a, b)?),
-        _ => ir.not(test_floats(ir, predicate.strip_prefix('n').ok_or(Reason::Opcode)?, a, b)?),
+        "t" | "tru" => ir.bool(true),
+        "eq" => fp.equal(a, b),
+        "lt" => fp.less(a, b),
+        "gt" => fp.less(b, a),
+        "le" => ir.or(fp.less(a, b), fp.equal(a, b)),
+        "ge" => ir.or(fp.less(b, a), fp.equal(a, b)),
+        "lg" => ir.or(fp.less(a, b), fp.less(b, a)),
+        "u" => ir.or(fp.is_nan(a), fp.is_nan(b)),
+        "o" => ir.not(test_floats(fp, "u", a, b)?),
+        _ => ir.not(test_floats(fp, predicate.strip_prefix('n').ok_or(Reason::Opcode)?, a, b)?),
     })
 }
 
 /// The mask's bits are, from the lowest: signalling NaN, quiet NaN, then -∞, negative normal,
 /// negative denormal, -0, and the positive four in the opposite order.
-fn is_in_class(ir: &Builder, [bits, mask]: [Value; 2]) -> Value {
-    let (x, magnitude) = (ir.bitcast(bits), ir.and(bits, !SIGN));
-    let small = ir.bit(ir.ne(magnitude, 0));
-    let large = ir.add(ir.bit(ir.eq(magnitude, INFINITY)), 2);
-    let size = ir.select(ir.is_zero_or_denormal(x), small, large);
-    let number = ir.select(ir.eq(bits, magnitude), ir.add(size, 6), ir.sub(ir.u32(5), size));
-    let class = ir.select(ir.is_nan(x), ir.bit(ir.not(ir.is_signalling(x))), number);
+fn is_in_class(fp: Floats, [x, mask]: [Value; 2]) -> Value {
+    let ir = fp.ir;
+    let (small, large) = (ir.bit(ir.not(fp.is_zero(x))), ir.add(ir.bit(fp.is_infinite(x)), 2));
+    let size = ir.select(fp.is_zero_or_denormal(x), small, large);
+    let number = ir.select(fp.is_negative(x), ir.sub(ir.u32(5), size), ir.add(size, 6));
+    let class = ir.select(fp.is_nan(x), ir.bit(ir.not(fp.is_signalling(x))), number);
     ir.ne(ir.and(ir.shr(mask, class), 1), 0)
 }

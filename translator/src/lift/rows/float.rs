@@ -1,111 +1,204 @@
-//! Single-precision arithmetic. The shapes apply `neg`, `abs` and the denormal mode.
+//! Float arithmetic, in the format that the opcode names. The shapes apply `neg`, `abs`, `omod`,
+//! `clamp` and the mode.
 
-use wavelift_decoder::Opcode::{self, *};
+use wavelift_decoder::Opcode::*;
 
-use crate::ir::{Builder, Op, Type, Value};
-use crate::lift::context::Kind::{B32, F32};
-use crate::lift::context::{Context, Lifted};
+use crate::ir::Value;
+use crate::lift::context::{Context, Lifted, scaled};
+use crate::lift::kind::{B32, F64, I16, I32, Kind};
+use crate::mode;
+use crate::numerics::{Floats, Format};
 
 #[rustfmt::skip]
-pub(super) fn row(cx: &mut Context, opcode: Opcode) -> Option<Lifted> {
-    let nan = NanRules { ieee: cx.wave.layout.mode.ieee };
-    Some(match opcode {
-        VAddF32 => cx.plain(F32, |ir, [a, b]| ir.fadd(a, b)),
-        VSubF32 => cx.plain(F32, |ir, [a, b]| ir.fsub(a, b)),
-        VSubrevF32 => cx.plain(F32, |ir, [a, b]| ir.fsub(b, a)),
-        VMulF32 => cx.plain(F32, |ir, [a, b]| ir.fmul(a, b)),
-        VFmaF32 => cx.plain(F32, |ir, [a, b, c]| ir.fused_mul_add(a, b, c)),
-        VMadF32 | VMadakF32 | VMadmkF32 => cx.plain(F32, mad),
-        VMacF32 => accumulate(cx),
-        VRcpF32 | VRcpIflagF32 => cx.plain(F32, |ir, [a]| ir.unary(Op::Reciprocal, a)),
-        VSqrtF32 => cx.plain(F32, |ir, [a]| ir.unary(Op::SquareRoot, a)),
+pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
+    Some(match cx.opcode {
+        VAddF16 | VAddF32 | VAddF64 => cx.float(|fp, [a, b]| fp.add(a, b)),
+        VSubF16 | VSubF32 => cx.float(|fp, [a, b]| fp.sub(a, b)),
+        VSubrevF16 | VSubrevF32 => cx.float(|fp, [a, b]| fp.sub(b, a)),
+        VMulF16 | VMulF32 | VMulF64 => cx.float(|fp, [a, b]| fp.mul(a, b)),
+        VFmaF16 | VFmaF32 | VFmaF64 | VFmaLegacyF16 => cx.float(fma),
+        VFmaakF16 | VFmaakF32 | VFmamkF16 | VFmamkF32 => cx.float(fma),
+        VFmacF16 | VFmacF32 => cx.accumulate(fma),
+        VMadF16 | VMadF32 | VMadLegacyF16 => cx.float(mad),
+        VMadakF16 | VMadakF32 | VMadmkF16 | VMadmkF32 => cx.float(mad),
+        VMacF16 | VMacF32 => cx.accumulate(mad),
 
-        VMinF32 => cx.plain(F32, |ir, [a, b]| nan.min(ir, a, b)),
-        VMaxF32 => cx.plain(F32, |ir, [a, b]| nan.max(ir, a, b)),
-        VMin3F32 => cx.plain(F32, |ir, [a, b, c]| nan.min(ir, nan.min(ir, a, b), c)),
-        VMax3F32 => cx.plain(F32, |ir, [a, b, c]| nan.max(ir, nan.max(ir, a, b), c)),
-        VMed3F32 => cx.plain(F32, |ir, sources| nan.median(ir, sources)),
+        // In `f16`, "legacy" is about the destination's high half. Here it is Direct3D 9's zero.
+        VMulLegacyF32 => cx.float(legacy_product),
+        VMadLegacyF32 => cx.float(|fp, sources| {
+            mad(fp, with_legacy_zero(fp, sources.map(|x| fp.flushed(x))))
+        }),
+        VFmaLegacyF32 => cx.float(|fp, sources| fma(fp, with_legacy_zero(fp, sources))),
+        VFmacLegacyF32 => cx.accumulate(|fp, sources| fma(fp, with_legacy_zero(fp, sources))),
+        VMullitF32 => cx.float(lighting_product),
 
-        VFloorF32 => cx.plain(F32, |ir, [a]| ir.unary(Op::Floor, a)),
-        VCeilF32 => cx.plain(F32, |ir, [a]| ir.unary(Op::Ceil, a)),
-        VTruncF32 => cx.plain(F32, |ir, [a]| ir.unary(Op::Truncate, a)),
-        VRndneF32 => cx.plain(F32, |ir, [a]| ir.unary(Op::RoundEven, a)),
+        VMinF16 | VMinF32 | VMinF64 => choose(cx, |by, [a, b]| by.min(a, b)),
+        VMaxF16 | VMaxF32 | VMaxF64 => choose(cx, |by, [a, b]| by.max(a, b)),
+        VMin3F16 | VMin3F32 => choose(cx, |by, [a, b, c]| by.min(by.min(a, b), c)),
+        VMax3F16 | VMax3F32 => choose(cx, |by, [a, b, c]| by.max(by.max(a, b), c)),
+        VMed3F16 | VMed3F32 => choose(cx, |by, sources| by.median(sources)),
 
-        VCvtF32I32 => cx.mixed(F32, [B32], |ir, [a]| ir.op(Op::FromSigned, Type::F32, &[a])),
-        VCvtF32U32 => cx.mixed(F32, [B32], |ir, [a]| ir.op(Op::FromUnsigned, Type::F32, &[a])),
-        VCvtF32Ubyte0 => from_byte(cx, 0),
-        VCvtF32Ubyte1 => from_byte(cx, 1),
-        VCvtF32Ubyte2 => from_byte(cx, 2),
-        VCvtF32Ubyte3 => from_byte(cx, 3),
-        VCvtI32F32 => to_integer(cx, Op::ToSigned, i32::MIN.into(), i32::MAX.into()),
-        VCvtU32F32 => to_integer(cx, Op::ToUnsigned, 0, u32::MAX.into()),
+        VFloorF16 | VFloorF32 | VFloorF64 => cx.unrounded(|fp, [a]| fp.floor(a)),
+        VCeilF16 | VCeilF32 | VCeilF64 => cx.unrounded(|fp, [a]| fp.ceil(a)),
+        VTruncF16 | VTruncF32 | VTruncF64 => cx.unrounded(|fp, [a]| fp.truncate(a)),
+        VRndneF16 | VRndneF32 | VRndneF64 => cx.unrounded(|fp, [a]| fp.round_even(a)),
+        VFractF16 | VFractF32 | VFractF64 => cx.float(fraction),
+        VLdexpF16 => with_integer(cx, I16, |fp, x, power| fp.ldexp(x, power)),
+        VLdexpF32 | VLdexpF64 => with_integer(cx, I32, |fp, x, power| fp.ldexp(x, power)),
+        VFrexpMantF16 | VFrexpMantF32 | VFrexpMantF64 => {
+            cx.unrounded(|fp, [a]| fp.unless_nan(a, fp.frexp(a).0))
+        }
+        VFrexpExpI16F16 => exponent(cx, I16),
+        VFrexpExpI32F32 | VFrexpExpI32F64 => exponent(cx, I32),
+
+        VRcpF16 | VRcpF32 | VRcpIflagF32 | VRcpF64 => approximate(cx, |fp, a| fp.reciprocal(a)),
+        VRsqF16 | VRsqF32 | VRsqF64 => approximate(cx, |fp, a| fp.reciprocal_root(a)),
+        VSqrtF16 | VSqrtF32 | VSqrtF64 => approximate(cx, |fp, a| fp.square_root(a)),
+        VExpF16 | VExpF32 | VExpLegacyF32 => approximate(cx, |fp, a| fp.exp2(a)),
+        VLogF16 | VLogF32 | VLogLegacyF32 => approximate(cx, |fp, a| fp.log2(a)),
+        VSinF16 | VSinF32 => approximate(cx, |fp, a| fp.sin_turns(a)),
+        VCosF16 | VCosF32 => approximate(cx, |fp, a| fp.cos_turns(a)),
+        VTrigPreopF64 => {
+            let fp = cx.floats(Format::Double);
+            cx.mixed(F64, [F64, B32], |_, [x, segment]| fp.two_over_pi_segment(x, segment))
+        }
+
+        VCubeidF32 => cube(cx, |_, face| face.number),
+        VCubescF32 => cube(cx, |_, face| face.s),
+        VCubetcF32 => cube(cx, |_, face| face.t),
+        VCubemaF32 => cube(cx, |fp, face| scaled(fp, face.major, 1)),
         _ => return None,
     })
 }
 
+fn fma(fp: Floats, [a, b, c]: [Value; 3]) -> Value {
+    fp.fma(a, b, c)
+}
+
 /// Rounds the product and then the sum, and has no denormals in any mode.
-fn mad(ir: &Builder, sources: [Value; 3]) -> Value {
-    let [a, b, c] = sources.map(|x| ir.flushed(x));
-    ir.flushed(ir.fadd(ir.flushed(ir.fmul(a, b)), c))
+pub(super) fn mad(fp: Floats, sources: [Value; 3]) -> Value {
+    let (fp, [a, b, c]) = (Floats { flush_results: true, ..fp }, sources.map(|x| fp.flushed(x)));
+    fp.add(fp.mul(a, b), c)
 }
 
-fn accumulate(cx: &mut Context) -> Lifted {
-    let [a, b] = cx.sources(1, [F32; 2])?;
-    let sum = mad(cx.ir, [a, b, cx.read(0, F32)?]);
-    cx.write(0, F32, sum)
+/// Zero times anything is +0, even times an infinity or a NaN.
+fn with_legacy_zero<const N: usize>(fp: Floats, mut sources: [Value; N]) -> [Value; N] {
+    let is_zero = fp.ir.or(fp.is_zero(sources[0]), fp.is_zero(sources[1]));
+    for factor in &mut sources[..2] {
+        *factor = fp.ir.select(is_zero, fp.bits(0), *factor);
+    }
+    sources
 }
 
-fn from_byte(cx: &mut Context, byte: u32) -> Lifted {
-    cx.mixed(F32, [B32], |ir, [a]| {
-        ir.op(Op::FromSigned, Type::F32, &[ir.piece(a, 8 * byte, 8, false)])
-    })
+fn legacy_product(fp: Floats, factors: [Value; 2]) -> Value {
+    let [a, b] = with_legacy_zero(fp, factors);
+    fp.mul(a, b)
 }
 
-/// Truncates and saturates. A NaN gives zero.
-fn to_integer(cx: &mut Context, op: Op, least: i64, most: i64) -> Lifted {
-    cx.mixed(B32, [F32], |ir, [x]| {
-        let (floor, ceiling) = (ir.f32(least as f32), ir.f32((most + 1) as f32));
-        let fits = ir.and(ir.flt(floor, x), ir.flt(x, ceiling));
-        let converted = ir.op(op, Type::U32, &[ir.select(fits, x, ir.f32(0.0))]);
-        let limit = ir.select(ir.flt(floor, x), ir.u32(most as u32), least as u32);
-        ir.select(ir.or(fits, ir.is_nan(x)), converted, limit)
-    })
+fn lighting_product(fp: Floats, [a, b, guard]: [Value; 3]) -> Value {
+    let least = fp.constant(f32::MIN.into());
+    let is_lit = fp.ir.and(fp.less(least, b), fp.less(fp.bits(0), guard));
+    fp.ir.select(is_lit, legacy_product(fp, [a, b]), least)
+}
+
+/// Always below one, and +0 for a whole number.
+fn fraction(fp: Floats, [x]: [Value; 1]) -> Value {
+    let below_one = fp.bits(fp.format.encode(1.0) - 1);
+    let rest = fp.ir.min(fp.magnitude(fp.sub(x, fp.floor(x))), below_one);
+    fp.unless_nan(x, fp.ir.select(fp.is_infinite(x), fp.bits(fp.format.default_nan()), rest))
+}
+
+fn with_integer(
+    cx: &mut Context,
+    kind: Kind,
+    meaning: fn(Floats, Value, Value) -> Value,
+) -> Lifted {
+    let (fp, float) = (cx.floats(cx.format()), Kind::Float(cx.format()));
+    cx.mixed(float, [float, kind], |_, [x, integer]| meaning(fp, x, integer))
+}
+
+fn exponent(cx: &mut Context, result: Kind) -> Lifted {
+    let fp = Floats::new(cx.ir, cx.format());
+    cx.integer_result(result, [Kind::Float(fp.format)], |_, [a]| fp.frexp(a).1)
+}
+
+fn approximate(cx: &mut Context, meaning: fn(Floats, Value) -> Value) -> Lifted {
+    cx.effect.is_approximate = true;
+    cx.float(|fp, [a]| meaning(fp, a))
+}
+
+fn choose<const N: usize>(cx: &mut Context, meaning: fn(Chooser, [Value; N]) -> Value) -> Lifted {
+    let ieee = cx.mode_flag(mode::IEEE);
+    cx.unrounded(|fp, sources| meaning(Chooser { fp, ieee }, sources))
 }
 
 /// Minimum and maximum skip a NaN, except that IEEE mode quiets a signalling one and returns it.
 #[derive(Clone, Copy)]
-struct NanRules {
+struct Chooser<'a> {
+    fp: Floats<'a>,
     ieee: bool,
 }
 
-impl NanRules {
-    fn min(self, ir: &Builder, a: Value, b: Value) -> Value {
-        self.choose(ir, a, b, ir.lt_signed(ir.rank(a), ir.rank(b)))
+impl Chooser<'_> {
+    fn min(self, a: Value, b: Value) -> Value {
+        self.either(a, b, self.fp.precedes(a, b))
     }
 
-    fn max(self, ir: &Builder, a: Value, b: Value) -> Value {
-        self.choose(ir, a, b, ir.gt_signed(ir.rank(a), ir.rank(b)))
+    fn max(self, a: Value, b: Value) -> Value {
+        self.either(a, b, self.fp.precedes(b, a))
     }
 
-    fn choose(self, ir: &Builder, a: Value, b: Value, prefers_a: Value) -> Value {
-        let takes_a = ir.and(ir.not(ir.is_nan(a)), ir.or(ir.is_nan(b), prefers_a));
-        let mut bits = ir.select(takes_a, ir.bitcast(a), ir.bitcast(b));
-        if self.ieee {
-            for x in [b, a] {
-                bits = ir.select(ir.is_signalling(x), ir.bitcast(ir.quieted(x)), bits);
-            }
-        }
-        ir.bitcast(bits)
+    fn either(self, a: Value, b: Value, prefers_a: Value) -> Value {
+        let (ir, fp) = (self.fp.ir, self.fp);
+        let takes_a = ir.and(ir.not(fp.is_nan(a)), ir.or(fp.is_nan(b), prefers_a));
+        let quieting = if self.ieee { &[b, a][..] } else { &[] };
+        let quiet = |other, &x| ir.select(fp.is_signalling(x), fp.quieted(x), other);
+        quieting.iter().fold(ir.select(takes_a, a, b), quiet)
     }
 
     /// The larger of what remains without the first source that equals the maximum. With any NaN
     /// it is the minimum instead.
-    fn median(self, ir: &Builder, [a, b, c]: [Value; 3]) -> Value {
-        let ordered = NanRules { ieee: false };
-        let most = ordered.max(ir, ordered.max(ir, a, b), c);
-        let (is_a, is_b) = (ir.feq(most, a), ir.feq(most, b));
-        let middle = ordered.max(ir, ir.select(is_a, b, a), ir.select(ir.or(is_a, is_b), c, b));
-        let any_nan = ir.or(ir.or(ir.is_nan(a), ir.is_nan(b)), ir.is_nan(c));
-        ir.select(any_nan, self.min(ir, self.min(ir, a, b), c), middle)
+    fn median(self, [a, b, c]: [Value; 3]) -> Value {
+        let (ir, fp) = (self.fp.ir, self.fp);
+        let larger = |a, b| ir.select(fp.precedes(b, a), a, b);
+        let most = larger(larger(a, b), c);
+        let (is_a, is_b) = (fp.equal(most, a), fp.equal(most, b));
+        let middle = larger(ir.select(is_a, b, a), ir.select(ir.or(is_a, is_b), c, b));
+        let any_nan = ir.or(ir.or(fp.is_nan(a), fp.is_nan(b)), fp.is_nan(c));
+        ir.select(any_nan, self.min(self.min(a, b), c), middle)
     }
+}
+
+/// The face of a cube map that a direction points at, and the direction's parts on it.
+struct Face {
+    number: Value,
+    s: Value,
+    t: Value,
+    major: Value,
+}
+
+/// In every mode, denormals compare as zero and are copied as they are. Z wins a tie, then Y.
+fn cube(cx: &mut Context, part: fn(Floats, Face) -> Value) -> Lifted {
+    let (fp, quiets) = (cx.floats(Format::Single), cx.mode_flag(mode::IEEE));
+    cx.plain(Kind::Unflushed(Format::Single), |ir, all @ [x, y, z]| {
+        let [size_x, size_y, size_z] = all.map(|part| fp.magnitude(fp.flushed(part)));
+        let reaches = |a, b| ir.and(ir.not(fp.is_nan(a)), ir.not(ir.lt(a, b)));
+        let is_z = ir.and(reaches(size_z, size_x), reaches(size_z, size_y));
+        let by_axis = |of_x, of_y, of_z| {
+            ir.select(is_z, of_z, ir.select(reaches(size_y, size_x), of_y, of_x))
+        };
+        let major = by_axis(x, y, z);
+        let is_negative = fp.less(fp.flushed(major), fp.bits(0));
+        let turned = |part| ir.select(is_negative, fp.negated(part), part);
+        let number =
+            |first: f64| ir.select(is_negative, fp.constant(first + 1.0), fp.constant(first));
+        let face = Face {
+            number: by_axis(number(0.0), number(2.0), number(4.0)),
+            s: by_axis(turned(fp.negated(z)), x, turned(x)),
+            t: by_axis(fp.negated(y), turned(z), fp.negated(y)),
+            major,
+        };
+        let result = part(fp, face);
+        if quiets { fp.unless_nan(result, result) } else { result }
+    })
 }

@@ -1,13 +1,14 @@
 //! Scalar loads, and global loads, stores and atomics.
 
-use wavelift_decoder::Opcode::{self, *};
+use wavelift_decoder::Opcode::*;
 use wavelift_decoder::Value as Operand;
 
 use super::bits::Order::{self, Signed, Unsigned};
 use crate::ir::Width::{self, Byte, Short, Word};
 use crate::ir::{Access, Atomic, Scope, Sharing, Value};
-use crate::lift::context::{Context, Kind, Lifted};
+use crate::lift::context::{Context, Lifted};
 use crate::lift::guards::{Request, Resolved};
+use crate::lift::kind::{B32, B64};
 
 /// Where a byte or a short lies in its register.
 #[derive(Clone, Copy)]
@@ -18,9 +19,9 @@ enum Place {
     Half(u32),
 }
 
-pub(super) fn row(cx: &mut Context, opcode: Opcode) -> Option<Lifted> {
+pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
     use Place::{Half, Whole};
-    Some(match opcode {
+    Some(match cx.opcode {
         SLoadDword => scalar_load(cx, 1),
         SLoadDwordx2 => scalar_load(cx, 2),
         SLoadDwordx4 => scalar_load(cx, 4),
@@ -70,10 +71,10 @@ fn scalar_load(cx: &mut Context, pieces: u32) -> Lifted {
     let ir = cx.ir;
     let offset = match cx.take(2)? {
         Operand::Immediate(bytes) => ir.u64(bytes as u64),
-        _ => ir.zero_extend(cx.read_scalar(2, Kind::B32)?),
+        _ => ir.zero_extend(cx.read_scalar(2, B32)?),
     };
-    let address = ir.add(cx.read_scalar(1, Kind::B64)?, offset);
-    let address = ir.add(address, ir.u64(cx.number("offset") as u64));
+    let address = ir.add(cx.read_scalar(1, B64)?, offset);
+    let address = ir.add(address, ir.u64(cx.modifiers.number("offset") as u64));
     let access = Access::word(Scope::Wave, Sharing::Wave);
     load_words(cx, Request { instruction: cx.offset, address, access, pieces })
 }
@@ -83,11 +84,11 @@ fn scalar_load(cx: &mut Context, pieces: u32) -> Lifted {
 fn request(cx: &mut Context, vector: usize, width: Width, pieces: u32) -> Lifted<Request> {
     let (ir, scalar) = (cx.ir, cx.operand_count().saturating_sub(1));
     let base = if cx.is_off(scalar)? {
-        cx.read(vector, Kind::B64)?
+        cx.read(vector, B64)?
     } else {
-        ir.add(cx.read_scalar(scalar, Kind::B64)?, ir.zero_extend(cx.read(vector, Kind::B32)?))
+        ir.add(cx.read_scalar(scalar, B64)?, ir.zero_extend(cx.read(vector, B32)?))
     };
-    let address = ir.add(base, ir.u64(cx.number("offset") as u64));
+    let address = ir.add(base, ir.u64(cx.modifiers.number("offset") as u64));
     let access = Access { width, by: Scope::Lane, sharing: Sharing::Wave };
     Ok(Request { instruction: cx.offset, address, access, pieces })
 }
@@ -109,9 +110,9 @@ fn load_piece(cx: &mut Context, width: Width, order: Order, place: Place) -> Lif
     let extended = ir.piece(loaded, 0, 8 * width.bytes(), order == Signed);
     let value = match place {
         Place::Whole => extended,
-        Place::Half(start) => ir.replace_piece(cx.read(0, Kind::B32)?, start, 16, extended),
+        Place::Half(start) => ir.replace_piece(cx.read(0, B32)?, start, 16, extended),
     };
-    cx.write(0, Kind::B32, value)
+    cx.write(0, B32, value)
 }
 
 fn data(cx: &mut Context, index: usize, count: u32) -> Lifted<Vec<Value>> {
@@ -137,8 +138,8 @@ fn atomic(cx: &mut Context, kind: Atomic) -> Lifted {
     let Resolved { address, allowed } = cx.wave.resolve(request(cx, first, Word, 1)?);
     let old = cx.ir.atomic((kind, Scope::Lane), allowed, address, &operands);
     if returns {
-        cx.accept("glc");
-        cx.write(0, Kind::B32, old)?;
+        cx.modifiers.accept("glc");
+        cx.write(0, B32, old)?;
     }
     Ok(())
 }

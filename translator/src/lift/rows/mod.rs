@@ -1,22 +1,39 @@
-//! One row of meaning for each opcode, whatever its encoding, after AMD's published pseudocode.
+//! One row of meaning for each opcode, whatever its encoding and generation. They follow AMD's
+//! published pseudocode, and results captured on cards where the two differ.
 
 mod bits;
 mod compare;
 mod control;
+mod convert;
+mod division;
 mod float;
+mod lanes;
 mod memory;
+mod packed;
+mod refused;
 mod scalar;
+mod state;
+mod sums;
 mod vector;
 
-use wavelift_decoder::Opcode;
-
 use super::context::{Context, Lifted};
-use crate::Reason;
 
 /// Each gives `None` for an opcode that is not its own.
-const GROUPS: [fn(&mut Context, Opcode) -> Option<Lifted>; 6] =
-    [vector::row, scalar::row, float::row, control::row, memory::row, compare::row];
+const GROUPS: [fn(&mut Context) -> Option<Lifted>; 12] = [
+    vector::row,
+    scalar::row,
+    float::row,
+    control::row,
+    memory::row,
+    convert::row,
+    lanes::row,
+    division::row,
+    packed::row,
+    sums::row,
+    state::row,
+    compare::row,
+];
 
-pub(super) fn lift(cx: &mut Context, opcode: Opcode) -> Lifted {
-    GROUPS.iter().find_map(|row| row(cx, opcode)).unwrap_or(Err(Reason::Opcode))
+pub(super) fn lift(cx: &mut Context) -> Lifted {
+    GROUPS.iter().find_map(|row| row(cx)).unwrap_or_else(|| Err(refused::reason(cx.opcode)))
 }

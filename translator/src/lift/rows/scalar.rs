@@ -1,6 +1,6 @@
 //! Scalar arithmetic and logic.
 
-use wavelift_decoder::Opcode::{self, *};
+use wavelift_decoder::Opcode::*;
 
 use super::bits::Order::{self, Signed, Unsigned};
 use super::bits::{
@@ -9,15 +9,15 @@ use super::bits::{
 };
 use crate::Register::Scc;
 use crate::ir::{Builder, Type, Value};
-use crate::lift::context::Kind::{self, B32, B64, I64};
 use crate::lift::context::{Context, Lifted};
+use crate::lift::kind::{B32, B64, I64, Kind};
 use crate::lift::shapes::Flagged;
 
 #[rustfmt::skip]
-pub(super) fn row(cx: &mut Context, opcode: Opcode) -> Option<Lifted> {
+pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
     let wave = cx.wave;
     let scc = || wave.get(Scc);
-    Some(match opcode {
+    Some(match cx.opcode {
         SMovB32 => cx.plain(B32, |_, [a]| a),
         SMovB64 => cx.plain(B64, |_, [a]| a),
         SMovkI32 => cx.with_constant(|_, [_, k]| k),
@@ -47,6 +47,9 @@ pub(super) fn row(cx: &mut Context, opcode: Opcode) -> Option<Lifted> {
         SMulHiU32 => cx.plain(B32, |ir, [a, b]| ir.high(wide_product(ir, a, b, false))),
         SMulHiI32 => cx.plain(B32, |ir, [a, b]| ir.high(wide_product(ir, a, b, true))),
         SAbsI32 => cx.nonzero(B32, [B32], |ir, [a]| Signed.max(ir, a, ir.neg(a))),
+        SAbsdiffI32 => cx.nonzero(B32, [B32; 2], |ir, [a, b]| {
+            Signed.max(ir, ir.sub(a, b), ir.sub(b, a))
+        }),
         SMinI32 => minimum(cx, Signed),
         SMinU32 => minimum(cx, Unsigned),
         SMaxI32 => maximum(cx, Signed),
@@ -71,16 +74,35 @@ pub(super) fn row(cx: &mut Context, opcode: Opcode) -> Option<Lifted> {
         SXnorB32 => cx.nonzero(B32, [B32; 2], XNOR),
         SXnorB64 => cx.nonzero(B64, [B64; 2], XNOR),
 
-        SAndSaveexecB64 => cx.save_exec(AND),
-        SOrSaveexecB64 => cx.save_exec(OR),
-        SXorSaveexecB64 => cx.save_exec(XOR),
-        SAndn1SaveexecB64 => cx.save_exec(|ir, [a, exec]| AND_NOT(ir, [exec, a])),
-        SAndn2SaveexecB64 => cx.save_exec(AND_NOT),
-        SOrn1SaveexecB64 => cx.save_exec(|ir, [a, exec]| OR_NOT(ir, [exec, a])),
-        SOrn2SaveexecB64 => cx.save_exec(OR_NOT),
-        SNandSaveexecB64 => cx.save_exec(NAND),
-        SNorSaveexecB64 => cx.save_exec(NOR),
-        SXnorSaveexecB64 => cx.save_exec(XNOR),
+        SAndSaveexecB32 => cx.save_exec(B32, AND),
+        SAndSaveexecB64 => cx.save_exec(B64, AND),
+        SOrSaveexecB32 => cx.save_exec(B32, OR),
+        SOrSaveexecB64 => cx.save_exec(B64, OR),
+        SXorSaveexecB32 => cx.save_exec(B32, XOR),
+        SXorSaveexecB64 => cx.save_exec(B64, XOR),
+        SAndn1SaveexecB32 => cx.save_exec(B32, NOT_AND),
+        SAndn1SaveexecB64 => cx.save_exec(B64, NOT_AND),
+        SAndn2SaveexecB32 => cx.save_exec(B32, AND_NOT),
+        SAndn2SaveexecB64 => cx.save_exec(B64, AND_NOT),
+        SOrn1SaveexecB32 => cx.save_exec(B32, NOT_OR),
+        SOrn1SaveexecB64 => cx.save_exec(B64, NOT_OR),
+        SOrn2SaveexecB32 => cx.save_exec(B32, OR_NOT),
+        SOrn2SaveexecB64 => cx.save_exec(B64, OR_NOT),
+        SNandSaveexecB32 => cx.save_exec(B32, NAND),
+        SNandSaveexecB64 => cx.save_exec(B64, NAND),
+        SNorSaveexecB32 => cx.save_exec(B32, NOR),
+        SNorSaveexecB64 => cx.save_exec(B64, NOR),
+        SXnorSaveexecB32 => cx.save_exec(B32, XNOR),
+        SXnorSaveexecB64 => cx.save_exec(B64, XNOR),
+        SAndn1WrexecB32 => cx.copy_exec(B32, NOT_AND),
+        SAndn1WrexecB64 => cx.copy_exec(B64, NOT_AND),
+        SAndn2WrexecB32 => cx.copy_exec(B32, AND_NOT),
+        SAndn2WrexecB64 => cx.copy_exec(B64, AND_NOT),
+        SWqmB32 => cx.nonzero(B32, [B32], |ir, [a]| ir.mul(used_quads(ir, a), 0xf)),
+        SWqmB64 => cx.nonzero(B64, [B64], |ir, [a]| ir.mul(used_quads(ir, a), 0xf)),
+        SQuadmaskB32 => cx.nonzero(B32, [B32], quad_mask),
+        SQuadmaskB64 => cx.nonzero(B64, [B64], quad_mask),
+        SBitreplicateB64B32 => cx.mixed(B64, [B32], replicate_bits),
 
         SLshlB32 => cx.nonzero(B32, [B32, B32], |ir, [a, by]| ir.shl(a, by)),
         SLshlB64 => cx.nonzero(B64, [B64, B32], |ir, [a, by]| ir.shl(a, by)),
@@ -96,7 +118,7 @@ pub(super) fn row(cx: &mut Context, opcode: Opcode) -> Option<Lifted> {
         SBfmB64 => cx.mixed(B64, [B32; 2], |ir, [width, at]| field_mask(ir, Type::U64, width, at)),
         SSextI32I8 => cx.plain(B32, |ir, [a]| ir.piece(a, 0, 8, true)),
         SSextI32I16 => cx.plain(B32, |ir, [a]| ir.piece(a, 0, 16, true)),
-        SPackLlB32B16 => cx.plain(B32, |ir, [a, b]| ir.replace_piece(a, 16, 16, b)),
+        SPackLlB32B16 => cx.plain(B32, |ir, [a, b]| ir.join_halves(a, b)),
         SPackLhB32B16 => cx.plain(B32, |ir, [a, b]| ir.replace_piece(b, 0, 16, a)),
         SPackHhB32B16 => cx.plain(B32, |ir, [a, b]| ir.replace_piece(b, 0, 16, ir.shr(a, 16))),
 
@@ -133,9 +155,39 @@ const OR: Logic = |ir, [a, b]| ir.or(a, b);
 const XOR: Logic = |ir, [a, b]| ir.xor(a, b);
 const AND_NOT: Logic = |ir, [a, b]| ir.and(a, ir.not(b));
 const OR_NOT: Logic = |ir, [a, b]| ir.or(a, ir.not(b));
+const NOT_AND: Logic = |ir, [a, b]| ir.and(ir.not(a), b);
+const NOT_OR: Logic = |ir, [a, b]| ir.or(ir.not(a), b);
 const NAND: Logic = |ir, [a, b]| ir.not(ir.and(a, b));
 const NOR: Logic = |ir, [a, b]| ir.not(ir.or(a, b));
 const XNOR: Logic = |ir, [a, b]| ir.not(ir.xor(a, b));
+
+/// `ones` set bits at the start of every `period`.
+fn stripes(ir: &Builder, ty: Type, ones: u32, period: u32) -> Value {
+    ir.constant(ty, (0..64).filter(|bit| bit % period < ones).map(|bit| 1 << bit).sum())
+}
+
+/// The lowest bit of each four that has any set.
+fn used_quads(ir: &Builder, mask: Value) -> Value {
+    let pairs = ir.or(mask, ir.shr(mask, 1));
+    ir.and(ir.or(pairs, ir.shr(pairs, 2)), stripes(ir, ir.type_of(mask), 1, 4))
+}
+
+/// Closes the gaps between those bits, doubling the length of each run in every step.
+fn quad_mask(ir: &Builder, [mask]: [Value; 1]) -> Value {
+    let ty = ir.type_of(mask);
+    let runs = [1, 2, 4, 8].into_iter().filter(|run| 4 * run < ty.bits());
+    runs.fold(used_quads(ir, mask), |bits, run| {
+        ir.and(ir.or(bits, ir.shr(bits, 3 * run)), stripes(ir, ty, 2 * run, 8 * run))
+    })
+}
+
+/// Opens a gap above every bit, halving the length of each run in every step, and fills it.
+fn replicate_bits(ir: &Builder, [word]: [Value; 1]) -> Value {
+    let spread = [16, 8, 4, 2, 1].into_iter().fold(ir.zero_extend(word), |bits, run| {
+        ir.and(ir.or(bits, ir.shl(bits, run)), stripes(ir, Type::U64, run, 2 * run))
+    });
+    ir.mul(spread, 3)
+}
 
 fn add_overflow(ir: &Builder, [a, b]: [Value; 2]) -> Flagged {
     let sum = ir.add(a, b);
@@ -177,7 +229,7 @@ fn update(
     source: Kind,
     meaning: impl FnOnce(&Builder, [Value; 2]) -> Value,
 ) -> Lifted {
-    let value = meaning(cx.ir, cx.sources(0, [kind, source])?);
+    let value = meaning(cx.ir, [cx.read_destination(kind)?, cx.read(1, source)?]);
     cx.write(0, kind, value)
 }
 

@@ -1,0 +1,242 @@
+//! One instruction while it is lifted, with a record of what has been read from it.
+//!
+//! Rows see an instruction only through these methods. When a row is done, any operand,
+//! decoration, set modifier or unexplained bit that it did not take is a refusal, so nothing can
+//! be ignored by oversight.
+
+mod dpp;
+mod modifiers;
+mod places;
+mod results;
+mod sources;
+
+use wavelift_decoder::{self as decoder, Half, Instruction, Opcode, Operand};
+
+use self::dpp::Dpp;
+use self::modifiers::Modifiers;
+pub(super) use self::places::Relative;
+pub(super) use self::results::scaled;
+use super::graph::Offset;
+use super::rows;
+use super::wave::Wave;
+use crate::Reason;
+use crate::ir::{Builder, Known, Value};
+use crate::mode::{self, Field};
+use crate::numerics::{Floats, Format};
+
+pub(super) type Lifted<T = ()> = Result<T, Reason>;
+
+/// The encodings that change nothing about an opcode beyond what its operands and modifiers say.
+#[rustfmt::skip]
+const FAMILIES: [&str; 20] = [
+    "sop1", "sop2", "sopk", "sopc", "sopp", "smem", "global", "ds",
+    "vop1", "vop2", "vopc", "vop3", "vop3p", "vop1_sdwa", "vop2_sdwa", "vopc_sdwa",
+    "vop1_dpp", "vop2_dpp", "vop1_dpp8", "vop2_dpp8",
+];
+
+/// Where execution goes after an instruction.
+#[derive(Clone, Copy)]
+pub(super) enum Flow {
+    Next,
+    Jump,
+    Branch(Value),
+    End,
+}
+
+/// What lifting an instruction found, beside the IR that it built.
+#[derive(Clone, Copy)]
+pub(super) struct Effect {
+    pub flow: Flow,
+    /// What is known of MODE.
+    pub mode: Known,
+    /// The meaning depends on this bit of MODE, which is not known. It was taken as clear.
+    pub undecided: Option<u64>,
+    /// A card's result may differ in the last bit.
+    pub is_approximate: bool,
+}
+
+/// An operand, and what has been done with it.
+struct Tracked {
+    operand: Operand<'static>,
+    is_taken: bool,
+    is_sign_applied: bool,
+    is_sext_applied: bool,
+}
+
+pub(super) struct Context<'a> {
+    pub wave: &'a Wave<'a>,
+    pub ir: &'a Builder,
+    pub offset: Offset,
+    /// For a packed instruction, the opcode of each half.
+    pub opcode: Opcode,
+    pub effect: Effect,
+    pub modifiers: Modifiers,
+    pub relative: Relative,
+    instruction: Instruction<'static>,
+    operands: Vec<Tracked>,
+    /// How many sources have been read, which says whose selectors the next one takes.
+    sources_read: usize,
+    /// The different scalar registers and literals that have been read.
+    scalar_sources: Vec<decoder::Value<'static>>,
+    /// A 16-bit operand has read the literal, so the text leaves out its high half.
+    halves_literal: bool,
+    /// The half of a packed instruction that is being lifted.
+    pass: Option<Half>,
+    /// The result of the low pass.
+    low_result: Option<Value>,
+    dpp: Option<Dpp>,
+}
+
+impl<'a> Context<'a> {
+    pub fn lift(
+        wave: &'a Wave,
+        offset: Offset,
+        instruction: Instruction<'static>,
+        mode: Known,
+    ) -> Lifted<Effect> {
+        let track = |operand| Tracked {
+            operand,
+            is_taken: false,
+            is_sign_applied: false,
+            is_sext_applied: false,
+        };
+        let mut cx = Context {
+            wave,
+            ir: &wave.ir,
+            offset,
+            opcode: instruction.opcode().ok_or(Reason::Opcode)?,
+            effect: Effect { flow: Flow::Next, mode, undecided: None, is_approximate: false },
+            modifiers: Modifiers::of(&instruction),
+            relative: Relative::default(),
+            instruction,
+            operands: instruction.operands().map(track).collect(),
+            sources_read: 0,
+            scalar_sources: Vec::new(),
+            halves_literal: false,
+            pass: None,
+            low_result: None,
+            dpp: None,
+        };
+        if is_vector(&instruction) && cx.mode_flag(mode::VSKIP) {
+            return Ok(cx.effect);
+        }
+        if cx.is_vector_alu() && cx.mode_flag(mode::GPR_IDX_EN) {
+            cx.relative = Relative::by_index_mode(wave);
+        }
+        cx.dpp = Dpp::read(wave, &mut cx.modifiers)?;
+        rows::lift(&mut cx)?;
+        cx.refuse_leftovers()?;
+        Ok(cx.effect)
+    }
+
+    fn is_vector_alu(&self) -> bool {
+        self.instruction.family().starts_with("vop")
+    }
+
+    fn refuse_leftovers(&self) -> Lifted {
+        if !FAMILIES.contains(&self.instruction.family()) {
+            return Err(Reason::Family(self.instruction.family().into()));
+        }
+        for (index, tracked) in self.operands.iter().enumerate() {
+            if !tracked.is_taken {
+                return Err(self.bad_operand(index));
+            }
+            let Operand { name, neg, abs, sext, half, .. } = tracked.operand;
+            let left = [
+                (neg && !tracked.is_sign_applied, "neg"),
+                (abs && !tracked.is_sign_applied, "abs"),
+                (sext && !tracked.is_sext_applied, "sext"),
+                (half.is_some(), "a half"),
+            ];
+            if let Some((_, decoration)) = left.into_iter().find(|&(is_left, _)| is_left) {
+                return Err(Reason::Decoration { operand: name.into(), decoration });
+            }
+        }
+        if let Some(name) = self.modifiers.unread() {
+            return Err(Reason::Modifier(name.into()));
+        }
+        if self.is_vector_alu() && self.scalar_sources.len() > self.wave.generation.constant_bus {
+            return Err(Reason::ConstantBus);
+        }
+        let end = 8 * self.instruction.size() - if self.halves_literal { 16 } else { 0 };
+        let unexplained = self.instruction.unexplained_outside_spare();
+        let bits: Vec<_> = unexplained.ones().filter(|&bit| usize::from(bit) < end).collect();
+        if bits.is_empty() { Ok(()) } else { Err(Reason::UnexplainedBits(bits)) }
+    }
+
+    pub fn bad_operand(&self, index: usize) -> Reason {
+        let name = self.operands.get(index).map_or("missing", |tracked| tracked.operand.name);
+        Reason::Operand(name.into())
+    }
+}
+
+/// Whether it works on lanes. Only such an instruction depends on MODE.
+pub(super) fn is_vector(instruction: &Instruction) -> bool {
+    !(instruction.family().starts_with("sop") || instruction.family() == "smem")
+}
+
+/// Operands, by their position in the text.
+impl Context<'_> {
+    pub fn operand_count(&self) -> usize {
+        self.operands.len()
+    }
+
+    /// The operand as decoded. The caller answers for its meaning.
+    pub fn take(&mut self, index: usize) -> Lifted<decoder::Value<'static>> {
+        let Some(tracked) = self.operands.get_mut(index) else {
+            return Err(self.bad_operand(index));
+        };
+        tracked.is_taken = true;
+        Ok(tracked.operand.value)
+    }
+
+    /// Takes operands that change nothing here, such as a duration.
+    pub fn take_all(&mut self) {
+        self.operands.iter_mut().for_each(|tracked| tracked.is_taken = true);
+    }
+
+    /// Whether an address register is `off`.
+    pub fn is_off(&mut self, index: usize) -> Lifted<bool> {
+        Ok(self.take(index)? == decoder::Value::Off)
+    }
+
+    pub fn immediate(&mut self, index: usize) -> Lifted<i64> {
+        match self.take(index)? {
+            decoder::Value::Immediate(number) => Ok(number),
+            decoder::Value::Literal(word) => Ok(word.into()),
+            _ => Err(self.bad_operand(index)),
+        }
+    }
+
+    pub fn structured(&mut self, index: usize) -> Lifted<decoder::Structured<'static>> {
+        match self.take(index)? {
+            decoder::Value::Structured(value) => Ok(value),
+            _ => Err(self.bad_operand(index)),
+        }
+    }
+}
+
+/// The MODE register.
+impl<'a> Context<'a> {
+    fn mode_field(&mut self, field: Field) -> u32 {
+        let unknown = self.effect.mode.unknown() & u64::from(field.mask());
+        if unknown != 0 {
+            self.effect.undecided.get_or_insert(1 << unknown.trailing_zeros());
+        }
+        (self.effect.mode.ones as u32 & field.mask()) >> field.start
+    }
+
+    pub fn mode_flag(&mut self, field: Field) -> bool {
+        self.mode_field(field) != 0
+    }
+
+    /// Arithmetic that rounds and flushes as MODE says.
+    pub fn floats(&mut self, format: Format) -> Floats<'a> {
+        Floats {
+            rounding: mode::ROUNDINGS[self.mode_field(mode::rounding(format)) as usize],
+            flush_results: !self.mode_flag(mode::keeps_results(format)),
+            saturates: format == Format::Half && self.mode_flag(mode::FP16_OVFL),
+            ..Floats::new(self.ir, format)
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Reads sources: constants and registers, then DPP, SDWA and `op_sel`, then `abs` and `neg`, and
+//! last the denormal mode.
+
+use wavelift_decoder::{self as decoder, File, Half};
+
+use super::{Context, Lifted};
+use crate::ir::{Type, Value};
+use crate::lift::kind::{B32, B64, F16, F32, Kind};
+use crate::lift::place::Lanes;
+use crate::lift::wave::{EXEC, VCC};
+use crate::mode::{self, Field};
+use crate::numerics::{Floats, Format};
+use crate::{Reason, Register};
+
+impl Context<'_> {
+    /// The next source, as the active lanes see it.
+    pub fn read(&mut self, index: usize, kind: Kind) -> Lifted<Value> {
+        let number = self.sources_read;
+        let half = if self.pass == Some(Half::High) { "op_sel_hi" } else { "op_sel" };
+        let is_high = kind.bits() == 16 && self.modifiers.element(half, number);
+        self.sources_read += 1;
+
+        let (ir, mut bits) = (self.ir, self.bits(index, kind, Some(number))?);
+        if let Some(&selector) = ["src0_sel", "src1_sel"].get(number)
+            && let Some(Field { start, width }) = self.selector(selector)?
+        {
+            let tracked = &mut self.operands[index];
+            bits = ir.piece(bits, start, width, tracked.operand.sext);
+            tracked.is_sext_applied = true;
+        }
+        if kind.bits() < 32 {
+            bits = ir.piece(bits, if is_high { 16 } else { 0 }, kind.bits(), kind.is_signed());
+        }
+        let Some(format) = kind.format() else { return Ok(bits) };
+        let bits = self.with_sign(index, number, format, bits);
+        Ok(self.by_denormal_mode(kind, bits))
+    }
+
+    fn with_sign(&mut self, index: usize, number: usize, format: Format, bits: Value) -> Value {
+        let (fp, tracked) = (Floats::new(self.ir, format), &mut self.operands[index]);
+        let (abs, neg) = match self.pass {
+            Some(Half::Low) => (false, self.modifiers.element("neg_lo", number)),
+            Some(_) => (false, self.modifiers.element("neg_hi", number)),
+            None => {
+                tracked.is_sign_applied = true;
+                (tracked.operand.abs, tracked.operand.neg)
+            }
+        };
+        let bits = if abs { fp.magnitude(bits) } else { bits };
+        if neg { fp.negated(bits) } else { bits }
+    }
+
+    fn by_denormal_mode(&mut self, kind: Kind, bits: Value) -> Value {
+        match kind {
+            Kind::Float(format) if !self.mode_flag(mode::keeps_sources(format)) => {
+                Floats::new(self.ir, format).flushed(bits)
+            }
+            _ => bits,
+        }
+    }
+
+    /// The next source of a mixed-precision instruction, as an `f32`. `op_sel_hi` says whether it
+    /// is an `f16`, and `op_sel` then which half.
+    pub fn read_mixed(&mut self, index: usize) -> Lifted<Value> {
+        if self.modifiers.element("op_sel_hi", self.sources_read) {
+            let half = self.read(index, F16)?;
+            return Ok(Floats::new(self.ir, Format::Single).convert(Format::Half, half));
+        }
+        self.modifiers.element("op_sel", self.sources_read);
+        self.read(index, F32)
+    }
+
+    /// What the destination holds, for an instruction that accumulates into it.
+    pub fn read_destination(&mut self, kind: Kind) -> Lifted<Value> {
+        let mut bits = self.words(0, kind, self.relative.destination, Lanes::Active)?;
+        if kind.bits() == 16 {
+            let start = if self.pass == Some(Half::High) { 16 } else { 0 };
+            bits = self.ir.piece(bits, start, 16, kind.is_signed());
+        }
+        Ok(self.by_denormal_mode(kind, bits))
+    }
+
+    /// The next source, which must be the same in every lane.
+    pub fn read_scalar(&mut self, index: usize, kind: Kind) -> Lifted<Value> {
+        self.require_uniform(index)?;
+        self.read(index, kind)
+    }
+
+    /// The lane that `v_writelane` is to write. M0 gives it without using the constant bus.
+    pub fn read_lane_number(&mut self, index: usize) -> Lifted<Value> {
+        match self.take(index)? {
+            decoder::Value::Special { name: "m0", .. } => Ok(self.wave.get(Register::M0)),
+            _ => self.read_scalar(index, B32),
+        }
+    }
+
+    pub(super) fn mask_kind(&self) -> Kind {
+        if self.ir.mask_type() == Type::U64 { B64 } else { B32 }
+    }
+
+    /// Each lane's bit of a mask in scalar registers.
+    pub fn read_mask(&mut self, index: usize) -> Lifted<Value> {
+        match self.take(index)? {
+            decoder::Value::Special { name, .. } if name.starts_with("src_") => {
+                Err(self.bad_operand(index))
+            }
+            decoder::Value::Special { .. }
+            | decoder::Value::Register { file: File::Scalar, .. } => {
+                Ok(self.ir.lane_bit(self.bits(index, self.mask_kind(), None)?))
+            }
+            _ => Err(self.bad_operand(index)),
+        }
+    }
+
+    /// All 32 or 64 bits of an operand. `number` says which source it is.
+    fn bits(&mut self, index: usize, kind: Kind, number: Option<usize>) -> Lifted<Value> {
+        let (ir, wave, ty) = (self.ir, self.wave, kind.ty());
+        let flag = |holds| ir.select(holds, ir.constant(ty, 1), 0);
+        let source = self.take(index)?;
+        self.note_source(source, kind);
+        Ok(match source {
+            decoder::Value::Integer(number) => ir.constant(ty, i64::from(number) as u64),
+            decoder::Value::Float(number) => ir.constant(ty, inline_float(number, kind)),
+            decoder::Value::Literal(word) => ir.constant(ty, literal(word, kind)),
+            decoder::Value::Special { name: "src_scc", .. } => flag(wave.get(Register::Scc)),
+            decoder::Value::Special { name: "src_vccz", .. } => flag(ir.eq(wave.mask(VCC), 0)),
+            decoder::Value::Special { name: "src_execz", .. } => flag(ir.eq(wave.mask(EXEC), 0)),
+            _ => {
+                let offset = number.and_then(|number| *self.relative.sources.get(number)?);
+                match self.dpp.filter(|_| number == Some(0)) {
+                    Some(_) if ty == Type::U64 => return Err(self.bad_operand(index)),
+                    Some(dpp) => dpp.fetch(ir, self.words(index, kind, offset, Lanes::All)?),
+                    None => self.words(index, kind, offset, Lanes::Active)?,
+                }
+            }
+        })
+    }
+
+    fn words(
+        &mut self,
+        index: usize,
+        kind: Kind,
+        offset: Option<Value>,
+        lanes: Lanes,
+    ) -> Lifted<Value> {
+        let places = self.places(index, kind.registers(), offset)?.into_iter();
+        let words = places.map(|place| self.wave.read(place, lanes));
+        words.reduce(|low, high| self.ir.pack(low, high)).ok_or(Reason::Opcode)
+    }
+
+    fn note_source(&mut self, source: decoder::Value<'static>, kind: Kind) {
+        use decoder::Value::{Literal, Register, Special};
+        self.halves_literal |= matches!(source, Literal(_)) && kind.bits() == 16;
+        let uses_bus = match source {
+            Special { name, .. } => name != "null",
+            other => matches!(other, Register { file: File::Scalar, .. } | Literal(_)),
+        };
+        if uses_bus && !self.scalar_sources.contains(&source) {
+            self.scalar_sources.push(source);
+        }
+    }
+
+    /// What an SDWA selector chooses, if the form has it.
+    pub(super) fn selector(&mut self, name: &'static str) -> Lifted<Option<Field>> {
+        let Some(spelling) = self.modifiers.choice(name) else { return Ok(None) };
+        let (width, number) = match spelling.rsplit(':').next() {
+            Some("BYTE_0") => (8, 0),
+            Some("BYTE_1") => (8, 1),
+            Some("BYTE_2") => (8, 2),
+            Some("BYTE_3") => (8, 3),
+            Some("WORD_0") => (16, 0),
+            Some("WORD_1") => (16, 1),
+            Some("DWORD") => (32, 0),
+            _ => return Err(Reason::Modifier(name.into())),
+        };
+        Ok(Some(Field::new(width * number, width)))
+    }
+}
+
+/// An `f16` operand gets an `f16` below a zero high half, and a narrow integer gets the `f32`.
+/// The manuals say otherwise; LLVM has this from the hardware.
+fn inline_float(number: f64, kind: Kind) -> u64 {
+    let by_width = if kind.bits() == 64 { Format::Double } else { Format::Single };
+    kind.format().unwrap_or(by_width).encode(number)
+}
+
+/// A literal is the high word of an `f64`, and is extended to a 64-bit integer by its type.
+fn literal(word: u32, kind: Kind) -> u64 {
+    match kind.format() {
+        Some(Format::Double) => u64::from(word) << 32,
+        _ if kind.is_signed() => i64::from(word as i32) as u64,
+        _ => word.into(),
+    }
+}

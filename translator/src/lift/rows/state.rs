@@ -1,0 +1,127 @@
+//! The MODE register, and relative register addressing.
+
+use wavelift_decoder::File;
+use wavelift_decoder::Opcode::*;
+
+use crate::Reason;
+use crate::Register::M0;
+use crate::interface::FaultKind;
+use crate::ir::Value;
+use crate::lift::context::{Context, Lifted, Relative};
+use crate::lift::kind::{B32, B64, Kind};
+use crate::lift::place::Lanes;
+use crate::lift::wave::State;
+use crate::mode::{self, Field};
+
+pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
+    let (ir, wave) = (cx.ir, cx.wave);
+    let m0 = || Some(wave.get(M0));
+    // The `_2` forms have an offset for each side.
+    let split = || [0, 16].map(|start| Some(ir.piece(wave.get(M0), start, 10, false)));
+    Some(match cx.opcode {
+        SGetregB32 => get_register(cx),
+        SSetregB32 => cx.read_scalar(1, B32).and_then(|value| set_register(cx, value)),
+        SSetregImm32B32 => cx.immediate(1).and_then(|it| set_register(cx, ir.u32(it as u32))),
+        SRoundMode => set_to_immediate(cx, mode::ROUND),
+        SDenormMode => set_to_immediate(cx, mode::DENORM),
+        SSetvskip => cx
+            .sources(0, [B32; 2])
+            .and_then(|[bits, number]| set_mode(cx, mode::VSKIP, ir.shr(bits, number))),
+
+        SSetGprIdxOn => set_index(cx)
+            .and_then(|()| set_indexed_operands(cx, 1))
+            .and_then(|()| set_mode(cx, mode::GPR_IDX_EN, ir.u32(1))),
+        SSetGprIdxOff => set_mode(cx, mode::GPR_IDX_EN, ir.u32(0)),
+        SSetGprIdxIdx => set_index(cx),
+        SSetGprIdxMode => set_indexed_operands(cx, 0),
+
+        SMovrelsB32 => move_relative(cx, File::Scalar, B32, [m0(), None]),
+        SMovrelsB64 => move_relative(cx, File::Scalar, B64, [m0(), None]),
+        SMovreldB32 => move_relative(cx, File::Scalar, B32, [None, m0()]),
+        SMovreldB64 => move_relative(cx, File::Scalar, B64, [None, m0()]),
+        SMovrelsd2B32 => move_relative(cx, File::Scalar, B32, split()),
+        VMovrelsB32 => move_relative(cx, File::Vector, B32, [m0(), None]),
+        VMovreldB32 => move_relative(cx, File::Vector, B32, [None, m0()]),
+        VMovrelsdB32 => move_relative(cx, File::Vector, B32, [m0(), m0()]),
+        VMovrelsd2B32 => move_relative(cx, File::Vector, B32, split()),
+        VSwapB32 => swap(cx, [cx.relative.sources[0], cx.relative.destination]),
+        VSwaprelB32 => swap(cx, split()),
+        _ => return None,
+    })
+}
+
+/// The bits of MODE that a `hwreg` operand names.
+fn mode_field(cx: &mut Context, index: usize) -> Lifted<Field> {
+    let register = cx.structured(index)?;
+    let parts = register.part("offset").zip(register.part("size"));
+    match (register.word("id"), parts) {
+        (Some("HW_REG_MODE"), Some((start, width))) => {
+            Ok(Field::new(start as u32, width.min(32 - start) as u32))
+        }
+        _ => Err(Reason::HardwareRegister(register.to_string())),
+    }
+}
+
+fn get_register(cx: &mut Context) -> Lifted {
+    let Field { start, width } = mode_field(cx, 1)?;
+    cx.write(0, B32, cx.ir.piece(cx.wave.get(State::Mode), start, width, false))
+}
+
+fn set_register(cx: &mut Context, value: Value) -> Lifted {
+    mode_field(cx, 0).and_then(|field| set_mode(cx, field, value))
+}
+
+fn set_to_immediate(cx: &mut Context, field: Field) -> Lifted {
+    cx.immediate(0).and_then(|value| set_mode(cx, field, cx.ir.u32(value as u32)))
+}
+
+/// A bit that is not modelled is refused if it is known to be set, and is a fault if it turns
+/// out to be.
+fn set_mode(cx: &mut Context, Field { start, width }: Field, value: Value) -> Lifted {
+    let (ir, wave) = (cx.ir, cx.wave);
+    let mode = ir.replace_piece(wave.get(State::Mode), start, width, value);
+    let unmodelled = ir.and(mode, !wave.generation.mode_bits);
+    if ir.known(unmodelled).ones != 0 {
+        return Err(Reason::Mode(ir.known(unmodelled).ones as u32));
+    }
+    wave.fault(ir.ne(unmodelled, 0), (cx.offset, FaultKind::Mode), ir.zero_extend(unmodelled));
+    let mode = ir.and(mode, wave.generation.mode_bits);
+    wave.set(State::Mode, mode);
+    cx.effect.mode = ir.known(mode);
+    Ok(())
+}
+
+fn set_in_m0(cx: &Context, Field { start, width }: Field, value: Value) {
+    cx.wave.set(M0, cx.ir.replace_piece(cx.wave.get(M0), start, width, value));
+}
+
+fn set_index(cx: &mut Context) -> Lifted {
+    cx.read_scalar(0, B32).map(|index| set_in_m0(cx, Relative::INDEX, index))
+}
+
+fn set_indexed_operands(cx: &mut Context, index: usize) -> Lifted {
+    let operands = cx.structured(index)?.part("operands").ok_or_else(|| cx.bad_operand(index))?;
+    set_in_m0(cx, Relative::INDEXED, cx.ir.u32(operands as u32));
+    Ok(())
+}
+
+/// The offsets of the source and of the destination.
+type Offsets = [Option<Value>; 2];
+
+fn move_relative(cx: &mut Context, file: File, kind: Kind, [from, to]: Offsets) -> Lifted {
+    for (index, offset) in [to, from].into_iter().enumerate() {
+        if offset.is_some() {
+            cx.require(index, file)?;
+        }
+    }
+    cx.relative = Relative { sources: [from, None, None], destination: to };
+    cx.bounded(kind, |_, [a]| a)
+}
+
+fn swap(cx: &mut Context, [from, to]: Offsets) -> Lifted {
+    let places = [cx.vector(0, to)?, cx.vector(1, from)?];
+    let [first, second] = places.map(|place| cx.wave.read(place, Lanes::Active));
+    cx.wave.write(places[0], Lanes::Active, second);
+    cx.wave.write(places[1], Lanes::Active, first);
+    Ok(())
+}
