@@ -29,10 +29,7 @@ impl Floats<'_> {
             Format::Single => self.native(op, [x]),
             Format::Double => self.flushed_result(self.native(op, [x])),
             // No half's result lies so near a tie that rounding twice would matter.
-            Format::Half => {
-                let result = self.nearest().convert_float(self.ir.unary(op, self.widened(x)));
-                self.finished(x, result)
-            }
+            Format::Half => self.finished(x, self.rounded(self.ir.unary(op, self.widened(x)))),
         }
     }
 
@@ -112,12 +109,9 @@ impl Floats<'_> {
         ir.select(self.is_finite(operand), sine, self.bits(self.format.default_nan()))
     }
 
-    fn nearest(&self) -> Self {
-        self.plain(self.format)
-    }
-
-    fn rounded(&self, double: Value) -> Value {
-        self.nearest().convert_float(double)
+    /// Rounds a wider IR float, whatever the mode is.
+    fn rounded(&self, wide: Value) -> Value {
+        self.plain(self.format).convert_float(wide)
     }
 
     fn without_single_denormals(&self, x: Value) -> Value {

@@ -57,18 +57,44 @@ impl Floats<'_> {
 
     fn narrowed(&self, from: Format, x: Value) -> Value {
         let (ir, source) = (self.ir, self.plain(from));
-        let finite = self.round(Unrounded {
-            sign: self.moved_sign(from, x),
-            exponent: ir.sub(source.exponent(x), from.bias() - self.format.bias()),
-            significand: ir.select(source.is_zero(x), source.bits(0), source.significand(x)),
-            top: from.fraction_bits(),
-        });
+        let sign = self.moved_sign(from, x);
+        let finite = match self.rounding {
+            Rounding::NearestEven => ir.or(self.nearest_magnitude(from, x, sign), sign),
+            _ => self.round(Unrounded {
+                sign,
+                exponent: ir.sub(source.exponent(x), from.bias() - self.format.bias()),
+                significand: ir.select(source.is_zero(x), source.bits(0), source.significand(x)),
+                top: from.fraction_bits(),
+            }),
+        };
         let special = self.moved_special(from, x);
         let special = ir.select(source.is_nan(x), self.quieted(special), special);
         ir.select(source.is_finite(x), finite, special)
     }
 
-    /// Moves a bit of another format's number from one place to another in this format's.
+    /// Narrows a finite number in fewer operations than [`Self::round`]. Every half needs this.
+    fn nearest_magnitude(&self, from: Format, x: Value, sign: Value) -> Value {
+        let (ir, source, format) = (self.ir, self.plain(from), self.format);
+        let dropped = from.fraction_bits() - format.fraction_bits();
+        let least_exponent = 1 - format.bias() as i32;
+        let (magnitude, smallest_normal) = (source.magnitude(x), from.power(least_exponent));
+        let push = ((1u64 << (dropped - 1)) - 1).wrapping_sub(from.power(least_exponent - 1));
+        let pushed = ir.add(ir.add(magnitude, source.bits(push)), ir.and(ir.shr(x, dropped), 1));
+        let overflow = ir.resize(self.overflow_magnitude(sign), from.ty());
+        let normal = ir.min(ir.shr(pushed, dropped), overflow);
+        let (limit, tiny) = if self.flush_results {
+            (smallest_normal - (1 << (dropped - 1)), source.bits(0))
+        } else {
+            // Its last place is worth one denormal step.
+            let carrier = source.bits(from.power(least_exponent + dropped as i32));
+            let addend = ir.select(source.is_zero_or_denormal(x), source.bits(0), magnitude);
+            let carried = ir.normal_add(ir.bitcast(addend), ir.bitcast(carrier));
+            (smallest_normal, ir.sub(ir.bitcast(carried), carrier))
+        };
+        ir.resize(ir.select(source.is_below(x, limit), tiny, normal), format.ty())
+    }
+
+    /// Shifts bits of another format's number so that one place becomes another in this format.
     fn moved(&self, x: Value, from: u32, to: u32) -> Value {
         let ir = self.ir;
         let lowered = ir.resize(ir.shr(x, from.saturating_sub(to)), self.format.ty());
@@ -86,6 +112,7 @@ impl Floats<'_> {
         ir.or(ir.or(payload, self.bits(self.format.infinity())), self.moved_sign(from, x))
     }
 
+    #[allow(clippy::wrong_self_convention, reason = "`self` is the format to convert into")]
     pub fn from_integer(self, word: Value, signed: bool) -> Value {
         let ir = self.ir;
         let to = |ty| {

@@ -4,7 +4,7 @@
 use super::rebuild::{Rewrite, rebuild};
 use super::{emulate, simplify};
 use crate::interface::{self, Word};
-use crate::ir::{Builder, Edge, Function, Node, Type, Value};
+use crate::ir::{Builder, Edge, Function, Node, Op, Type, Value};
 use crate::numerics::Format;
 use crate::profile::Profile;
 
@@ -22,8 +22,16 @@ struct Legalizer<'a> {
 
 impl Rewrite for Legalizer<'_> {
     fn node(&self, ir: &Builder, mut node: Node) -> Value {
-        if self.profile.folds_zeros && node.op.is_float_arithmetic() {
-            node = node.map_arguments(|operand| hide(ir, operand));
+        let Profile { folds_zeros, is_fast, .. } = *self.profile;
+        let can_be_dropped =
+            matches!(node.op, Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FlushingMul);
+        let must_quiet = can_be_dropped && !is_fast;
+        if node.op.is_float_arithmetic() {
+            node = node.map_arguments(|x| {
+                let is_at_risk =
+                    folds_zeros && may_be_zero(ir, x) || must_quiet && is_identity(ir, x);
+                if is_at_risk { hide(ir, x) } else { x }
+            });
         }
         emulate::exactly(ir, self.profile, node)
     }
@@ -35,15 +43,25 @@ impl Rewrite for Legalizer<'_> {
     }
 }
 
-/// The same float, in a form that the driver cannot prove to be zero. Hiding only constants would
-/// not do, since the driver makes more of them when it unrolls loops.
+/// Whether the driver might prove an operand to be zero. Asking only of constants would not do,
+/// since the driver makes more of them when it unrolls loops.
+fn may_be_zero(ir: &Builder, x: Value) -> bool {
+    let infinity = Format::of(ir.type_of(x)).infinity();
+    let is_normal = |bits| ![0, infinity].contains(&(bits & infinity));
+    !ir.node(x).op.is_float_arithmetic() && !ir.as_constant(x).is_some_and(is_normal)
+}
+
+/// Any driver may drop a sum with zero or a product with one, and so leave a NaN signalling.
+/// Compilers emit just those to quiet it.
+fn is_identity(ir: &Builder, x: Value) -> bool {
+    let format = Format::of(ir.type_of(x));
+    ir.as_constant(x).is_some_and(|bits| [0, format.power(0)].contains(&(bits & !format.sign())))
+}
+
+/// The same float, in a form whose value the driver cannot know.
 fn hide(ir: &Builder, x: Value) -> Value {
-    let (node, format) = (ir.node(x), Format::of(ir.type_of(x)));
-    let is_normal = |bits: u64| ![0, format.infinity()].contains(&(bits & format.infinity()));
-    if node.op.is_float_arithmetic() || ir.as_constant(x).is_some_and(is_normal) {
-        return x;
-    }
-    ir.bitcast(ir.xor(ir.bitcast(x), ir.resize(interface::opaque_zero(ir), format.ty())))
+    let bits = ir.bitcast(x);
+    ir.bitcast(ir.xor(bits, ir.resize(interface::opaque_zero(ir), ir.type_of(bits))))
 }
 
 /// A driver that caps loops gives each invocation one budget, and once that is spent leaves every
@@ -67,4 +85,25 @@ pub(crate) fn count_passes(ir: &Builder, passes: Value) -> Value {
     ir.branch(ir.eq(left, 0), after, Edge { target: body, arguments: vec![left, sum] });
     ir.switch_to(after);
     sum
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Input;
+
+    fn shows_the_factor(profile: Profile, factor: f32) -> bool {
+        let ir = Builder::new(64);
+        ir.fmul(ir.bitcast(ir.input(Input::Lane)), ir.f32(factor));
+        let legal = rebuild(&ir.finish(), &Legalizer { profile: &profile, loops: false });
+        let (_, product) = legal.values().find(|(_, node)| node.op == Op::FloatMul).unwrap();
+        matches!(legal[product.arguments()[1]].op, Op::Constant(_))
+    }
+
+    #[test]
+    fn no_driver_sees_a_product_that_it_could_drop() {
+        let ideal = Profile::ideal(32);
+        assert!(!shows_the_factor(ideal, 1.0) && !shows_the_factor(ideal, -1.0));
+        assert!(shows_the_factor(ideal, 3.0) && shows_the_factor(ideal.fast(), 1.0));
+    }
 }

@@ -123,6 +123,12 @@ fn exact_points_are_exact() {
 #[test]
 fn the_manuals_examples_hold() {
     let examples = [
+        (Exp, 0xff80_0000, 0),
+        (Exp, 0x7f80_0000, 0x7f80_0000),
+        (Log, 0xbf80_0000, 0xffc0_0000),
+        (Log, 0x8000_0000, 0xff80_0000),
+        (Rcp, 0xff80_0000, 0x8000_0000),
+        (Rsq, 0x8000_0000, 0xff80_0000),
         (Sqrt, 0xff80_0000, 0xffc0_0000),
         (Sqrt, 0x8000_0000, 0x8000_0000),
         (Sin, 0xff80_0000, 0xffc0_0000),
