@@ -6,16 +6,18 @@ use wavelift_probes::compile::compile_opencl;
 
 use crate::support::{Folder, tests};
 
-/// The fixtures that translate. The others need LDS, barriers, scratch, calls, division, packed
-/// arithmetic or doubles.
-const COMPLETE: [&str; 9] = [
+/// The fixtures that translate. The others need LDS, barriers, scratch or calls.
+const COMPLETE: [&str; 12] = [
     "blend",
     "collatz",
     "copy",
     "cubic",
+    "grayscale",
     "keep_positive",
     "leaky_relu",
     "mix_bits",
+    "normalize_pairs",
+    "row_sums",
     "sparse_product",
     "vector_add",
 ];

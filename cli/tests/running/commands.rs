@@ -43,11 +43,6 @@ fn what_a_descriptor_or_a_linker_would_change_is_refused() {
     for (from, to, message) in [
         (
             ".end_amdhsa_kernel",
-            directive(".amdhsa_float_round_mode_32 3"),
-            "only rounding to nearest",
-        ),
-        (
-            ".end_amdhsa_kernel",
             directive(".amdhsa_exception_fp_ieee_div_zero 1"),
             "exceptions trap",
         ),
@@ -219,7 +214,7 @@ fn with_no_driver_the_interpreter_still_runs_and_the_error_says_what_to_install(
 #[test]
 fn other_widths_of_lavapipe_are_right_or_refused() {
     let folder = Folder::new();
-    let cases = ["lanes", "float"].map(|name| tests().join(format!("cases/{name}.jsonl")));
+    let cases = ["lanes", "float"].map(|name| tests().join(format!("cases/gfx900/{name}.jsonl")));
     folder.write("cases", cases.map(|path| std::fs::read(path).unwrap()).concat());
     for bits in ["128", "1024"] {
         let run = folder.wavelift_with("exec cases", &[("LP_NATIVE_VECTOR_WIDTH", bits.as_ref())]);

@@ -70,6 +70,14 @@ fn cubic() {
 }
 
 #[test]
+fn row_sums_are_in_double_precision() {
+    let matrix = samples(12, 5 * COUNT);
+    let sum = |row: &[f32]| row.iter().fold(0.0, |sum, &x| sum + f64::from(x));
+    let expected: Vec<_> = matrix.chunks(5).flat_map(|row| sum(row).to_le_bytes()).collect();
+    check("row_sums", &[floats(matrix)], "in:0 u32:1000 u32:5", &expected);
+}
+
+#[test]
 fn mix_bits() {
     let expected = (0..COUNT as u64).map(|i| {
         let wide = (0xffff_ff00 + i).wrapping_mul(0x9e37_79b9_7f4a_7c15);

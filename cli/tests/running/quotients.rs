@@ -67,7 +67,11 @@ impl Kind {
             |x: f32| if self == Kind::FlushedSingle && x.is_subnormal() { x * 0.0 } else { x };
         let [a, b] = [a, b].map(|bits| flush(f32::from_bits(bits as u32)));
         let root = if keeps_sign { a } else { a.abs() }.sqrt();
-        [flush(a / b), root].map(|x| if x.is_nan() { 1 } else { x.to_bits().into() })
+        // A card flushes what is below the least normal number when rounded to full precision.
+        let is_tiny =
+            ((f64::from(a) / f64::from(b) * 256.0) as f32).abs() < 256.0 * f32::MIN_POSITIVE;
+        let quotient = if self == Kind::FlushedSingle && is_tiny { a / b * 0.0 } else { a / b };
+        [quotient, root].map(|x| if x.is_nan() { 1 } else { x.to_bits().into() })
     }
 }
 

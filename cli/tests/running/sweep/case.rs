@@ -10,7 +10,7 @@ use super::values::ones;
 use crate::support::Machine;
 
 /// How many answers a lane may have, where an instruction is approximate or the sources differ.
-pub const READINGS: usize = 3;
+pub const READINGS: usize = 6;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Registers {
@@ -62,7 +62,7 @@ impl Case {
         Case {
             machine,
             trials: Vec::new(),
-            initial_mode: Mode::initial(rng),
+            initial_mode: Mode::random(rng),
             scalars: 0,
             vectors: 0,
         }
@@ -92,8 +92,8 @@ impl Case {
     /// Sets the mode, or sometimes leaves it as the case or an earlier trial had it.
     pub fn change_mode(&mut self, rng: &mut Rng) -> Mode {
         if rng.u8(..4) > 0 {
-            let (mode, has_short_forms) = (Mode::random(rng), !self.machine.is_gfx900());
-            self.trial().asm.extend(mode.setters(has_short_forms, rng));
+            let mode = Mode::random(rng);
+            mode.set(self, rng);
             self.trial().mode = mode;
         }
         self.mode()

@@ -61,5 +61,5 @@ fn settle(trial: &mut Trial, got: &Value) -> Option<String> {
     for (name, words) in &trial.inputs {
         write!(text, " {name}={:#x}", words[lane % words.len()]).unwrap();
     }
-    Some(format!("{text}\n    {}", trial.mode))
+    Some(format!("{text}\n    {}", trial.mode.as_json()))
 }

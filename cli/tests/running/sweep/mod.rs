@@ -101,11 +101,14 @@ impl Group {
             let mut many = cases(&subjects, machine, self.rounds[0], 1, &mut rng);
             failures.extend(judge::run(machine, &mut many, interpreter));
             let mut few = cases(&subjects, machine, self.rounds[1], self.together, &mut rng);
-            for flags in [interpreter, device, strict] {
-                if failures.is_empty() {
-                    failures.extend(judge::run(machine, &mut few, flags));
-                }
+            let wrong = judge::run(machine, &mut few, interpreter);
+            if wrong.is_empty() {
+                rng.shuffle(&mut few);
+                let middle = few.len() / 2;
+                failures.extend(judge::run(machine, &mut few[middle..], device));
+                failures.extend(judge::run(machine, &mut few[..middle], strict));
             }
+            failures.extend(wrong);
             portable += &judge::as_lines(&few);
         }
         let shown = &failures[..failures.len().min(setting("WAVELIFT_SHOWN", 10) as usize)];
@@ -175,15 +178,15 @@ macro_rules! groups {
 }
 
 groups! {
-    scalars: rows::scalar::all, &[], [60, 2], 24;
-    integers: rows::integer::all, &[], [12, 1], 8;
-    floats: rows::float::all, &[], [24, 1], 6;
-    conversions: rows::convert::all, &[], [24, 1], 6;
-    approximations: rows::approximate::all, &[], [24, 1], 3;
-    divisions: rows::division::all, &[], [60, 1], 3;
-    comparisons: rows::compare::all, &[], [6, 1], 16;
-    across_lanes: Vec::new, lanes::TRIALS, [60, 4], 8;
-    indexing: Vec::new, relative::TRIALS, [30, 1], 1;
+    scalars: rows::scalar::all, &[], [120, 2], 24;
+    integers: rows::integer::all, &[], [36, 1], 8;
+    floats: rows::float::all, &[], [72, 1], 6;
+    conversions: rows::convert::all, &[], [72, 1], 6;
+    approximations: rows::approximate::all, &[], [72, 1], 3;
+    divisions: rows::division::all, &[], [200, 1], 3;
+    comparisons: rows::compare::all, &[], [12, 1], 16;
+    across_lanes: Vec::new, lanes::TRIALS, [120, 4], 8;
+    indexing: Vec::new, relative::TRIALS, [60, 1], 1;
 }
 
 /// Those that the sweep tries.

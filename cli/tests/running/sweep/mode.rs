@@ -1,18 +1,18 @@
 //! The floating-point fields of the MODE register, and the ways to set them.
 
-use std::fmt;
-
 use fastrand::Rng;
 use rustc_apfloat::Round;
 use serde_json::{Value, json};
 
-use super::real::{F32, Float, Format, NEAREST, Rules};
+use super::case::Case;
+use super::real::{F16, F32, Float, Format, NEAREST, Rules};
 
-/// The register's lowest bits.
+/// The register's lowest bits, and `FP16_OVFL`.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Mode(pub u32);
 
-pub const MODE_BITS: u32 = 10;
+const MODE_BITS: u32 = 10;
+const FP16_OVFL: u32 = 23;
 
 impl Mode {
     /// Half of them round to nearest, and one in three lets `omod` act.
@@ -24,18 +24,17 @@ impl Mode {
         if rng.u8(..6) == 0 {
             bits &= !0x2a0;
         }
-        Mode(bits)
-    }
-
-    /// One that a case's `mode` can state.
-    pub fn initial(rng: &mut Rng) -> Mode {
-        Mode((rng.u32(..2) * 0x30) | (rng.u32(..2) * 0xc0) | rng.u32(..4) << 8)
+        Mode(bits | u32::from(rng.u8(..6) == 0) << FP16_OVFL)
     }
 
     pub fn as_json(self) -> Value {
-        let denormals = |bit| if self.has(bit) { "keep" } else { "flush" };
-        json!({"denorm32": denormals(4), "denorm16_64": denormals(6),
-               "ieee": self.is_ieee(), "dx10_clamp": self.clamps_nan()})
+        let round = |first: u32| ["nearest", "up", "down", "zero"][self.0 as usize >> first & 3];
+        let names = ["flush", "flush_results", "flush_sources", "keep"];
+        let denormals = |first: u32| names[self.0 as usize >> first & 3];
+        json!({"round32": round(0), "round16_64": round(2),
+               "denorm32": denormals(4), "denorm16_64": denormals(6),
+               "dx10_clamp": self.clamps_nan(), "ieee": self.is_ieee(),
+               "fp16_overflow": self.has(FP16_OVFL)})
     }
 
     fn has(self, bit: u32) -> bool {
@@ -62,36 +61,40 @@ impl Mode {
     pub fn rules(self, format: Format) -> Rules {
         let directions = [NEAREST, Round::TowardPositive, Round::TowardNegative, Round::TowardZero];
         let group = Mode::group(format);
-        Rules { round: directions[(self.0 >> group & 3) as usize], flush: !self.has(5 + group) }
+        Rules {
+            round: directions[(self.0 >> group & 3) as usize],
+            flush: !self.has(5 + group),
+            saturate: format == F16 && self.has(FP16_OVFL),
+        }
     }
 
-    /// Instructions that write all of it. Bits beyond a field are noise, which must be dropped.
-    pub fn setters(self, has_short_forms: bool, rng: &mut Rng) -> Vec<String> {
+    /// Adds instructions that write all of it. Bits beyond a field are noise, to be dropped.
+    pub fn set(self, case: &mut Case, rng: &mut Rng) {
         let noise = rng.u32(..);
         let field = |first: u32, end: u32| {
             let value = (self.0 & ((1 << end) - 1)) >> first | noise << (end - first);
-            format!("s_setreg_imm32_b32 hwreg(HW_REG_MODE, {first}, {}), {value:#x}", end - first)
+            (format!("hwreg(HW_REG_MODE, {first}, {})", end - first), value)
         };
-        if has_short_forms && rng.bool() {
-            let [round, denorm] = [self.0 & 15, self.0 >> 4 & 15];
-            let short = [format!("s_round_mode {round}"), format!("s_denorm_mode {denorm}")];
-            return [field(8, MODE_BITS)].into_iter().chain(short).collect();
+        let mut fields = vec![field(FP16_OVFL, FP16_OVFL + 1)];
+        match rng.u32(..3 * MODE_BITS) {
+            cut @ 1..MODE_BITS => fields.extend([field(cut, MODE_BITS), field(0, cut)]),
+            _ if !case.machine.is_gfx900() && rng.bool() => {
+                case.line(format!("s_round_mode {}", self.0 & 15));
+                case.line(format!("s_denorm_mode {}", self.0 >> 4 & 15));
+                fields.push(field(8, MODE_BITS));
+            }
+            _ => fields.push(field(0, MODE_BITS)),
         }
-        match rng.u32(..2 * MODE_BITS) {
-            cut @ 1..MODE_BITS => vec![field(cut, MODE_BITS), field(0, cut)],
-            _ => vec![field(0, MODE_BITS)],
+        for (name, value) in fields {
+            case.line(format!("s_setreg_imm32_b32 {name}, {value:#x}"));
         }
-    }
-}
-
-impl fmt::Display for Mode {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        for (name, group) in [("f32", 0), ("f16 and f64", 2)] {
-            let round = ["to nearest", "up", "down", "to zero"][(self.0 >> group & 3) as usize];
-            let flushed = ["all", "results", "sources", "nothing"];
-            let flushed = flushed[(self.0 >> (4 + group) & 3) as usize];
-            write!(out, "{name} round {round} and flush {flushed}; ")?;
+        // A value that is known only at run time multiplies the code, so the field is narrow.
+        if rng.u8(..8) == 0 {
+            let first = rng.u32(..MODE_BITS - 1);
+            let (name, value) = field(first, first + 2);
+            let register = case.scalar(1, value.into());
+            case.line(format!("s_setreg_imm32_b32 {name}, {:#x}", rng.u32(..4)));
+            case.line(format!("s_setreg_b32 {name}, {register}"));
         }
-        write!(out, "ieee {}; dx10_clamp {}", self.is_ieee(), self.clamps_nan())
     }
 }

@@ -1,12 +1,13 @@
 //! What becomes of a vector result: `omod`, `clamp`, and its place in the register.
 
 use fastrand::Rng;
+use rustc_apfloat::Float as _;
 
 use super::form::{Encoding, Form};
-use super::real::{Float, NEAREST};
+use super::real::{Float, NEAREST, Rules};
 use super::row::{In, Out, Quirk, Row};
 use super::source::Piece;
-use super::values::{Class, Type, ones, signed};
+use super::values::{Type, ones, signed};
 use crate::support::Machine;
 
 /// What the rest of the register gets, by SDWA's names.
@@ -27,7 +28,7 @@ pub struct Output {
 
 impl Output {
     pub fn random(row: &Row, form: &Form, machine: Machine, rng: &mut Rng) -> Output {
-        let has_range = row.result.is_none_or(|kind| kind.class != Class::Bits);
+        let has_range = !row.is(Quirk::Unclamped);
         let mut output = Output {
             clamps: form.has("clamp") && has_range && rng.u8(..3) == 0,
             scale: if form.has("omod") && has_range && rng.bool() { rng.i32(-1..=2) } else { 0 },
@@ -80,13 +81,15 @@ impl Output {
     /// As captured on cards: it scales the rounded result, and makes any zero or denormal +0.
     fn scaled(&self, row: &Row, lane: In, x: Float) -> Float {
         let rules = lane.rules();
-        let acts = !lane.mode.is_ieee() && (rules.flush || row.is(Quirk::AlwaysFlushes));
+        let always =
+            row.is(Quirk::AlwaysScales) || row.is(Quirk::MayAlwaysScale) && lane.reading >= 3;
+        let acts = !lane.mode.is_ieee() && (rules.flush || always);
         let round = if row.is(Quirk::RoundsToNearest) { NEAREST } else { rules.round };
         match x.exponent() {
             _ if !acts || self.scale == 0 || !x.is_finite() => x,
             0 => x.zeroed().abs(),
             exponent if exponent + self.scale <= 0 => x.zeroed(),
-            _ => x.format.narrow(rustc_apfloat::Float::scalbn(x.wide(), self.scale), round),
+            _ => x.format.round(x.wide().scalbn(self.scale), Rules { round, ..rules }),
         }
     }
 

@@ -19,6 +19,8 @@ pub const F64: Format = Format(64);
 pub struct Rules {
     pub round: Round,
     pub flush: bool,
+    /// An overflow gives the largest finite number.
+    pub saturate: bool,
 }
 
 pub const NEAREST: Round = Round::NearestTiesToEven;
@@ -75,14 +77,17 @@ impl Format {
 
     /// Cards flush what is below the least normal number after rounding to full precision.
     pub fn round(self, x: Quad, rules: Rules) -> Float {
-        let result = self.narrow(x, rules.round);
+        let mut result = self.narrow(x, rules.round);
+        if rules.saturate && result.is_infinite() && x.is_finite() {
+            result.bits -= 1;
+        }
         let is_tiny = || self.narrow(x.scalbn(8), rules.round).exponent() <= 8;
         if rules.flush && result.exponent() <= 1 && is_tiny() { result.zeroed() } else { result }
     }
 
     /// What a finite number that is too large rounds to.
-    pub fn overflow(self, is_negative: bool, round: Round) -> Float {
-        self.narrow(wide(if is_negative { -1.0 } else { 1.0 }).scalbn(2000), round)
+    pub fn overflow(self, is_negative: bool, rules: Rules) -> Float {
+        self.round(wide(if is_negative { -1.0 } else { 1.0 }).scalbn(2000), rules)
     }
 }
 

@@ -56,13 +56,21 @@ fn vector(opcode: &str, case: &mut Case, rng: &mut Rng) {
     let [from, to] = [(); 2].map(|()| rng.usize(..REACH));
     let [source, destination] = offsets(opcode, 1, case, rng);
     let swaps = opcode.contains("swap");
-    let suffix = if !swaps && rng.bool() { "_e64" } else { "" };
-    case.line(format!("{opcode}{suffix} {}, {}", block[to], block[from]));
-    let (from, to) = (from + source, to + destination);
+    let (suffix, modifiers, partner) = match rng.u8(..if swaps { 1 } else { 4 }) {
+        0 => ("", "", 0),
+        1 => ("_e64", "", 0),
+        2 => ("_dpp", "row_xmask:5 fi:1", 5),
+        _ => ("_sdwa", "dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_1", 0),
+    };
+    case.line(format!("{opcode}{suffix} {}, {} {modifiers}", block[to], block[from]));
+    let (from, to, before) = (from + source, to + destination, values.clone());
     for lane in (0..case.machine.lanes).filter(|&lane| is_active(exec, lane)) {
-        let (moved, old) = (values[from][lane], values[to][lane]);
-        values[from][lane] = if swaps { old } else { moved };
-        values[to][lane] = moved;
+        let (moved, old) = (before[from][lane ^ partner], before[to][lane]);
+        if swaps {
+            values[from][lane] = old;
+        }
+        values[to][lane] =
+            if suffix == "_sdwa" { (moved & 0xff00) << 8 | old & 0xffff } else { moved };
     }
     block.into_iter().zip(values).for_each(|(register, lanes)| case.expect(register, lanes));
 }

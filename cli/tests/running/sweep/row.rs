@@ -94,7 +94,11 @@ pub enum Quirk {
     /// More than one answer is right.
     Readings,
     /// It flushes in every mode, so `omod` acts though denormals are kept.
-    AlwaysFlushes,
+    AlwaysScales,
+    /// No capture says whether it does, so each reading is tried both ways.
+    MayAlwaysScale,
+    /// What `clamp` and `omod` would do to it is not documented.
+    Unclamped,
     /// It ignores the rounding mode, also where `omod` overflows.
     RoundsToNearest,
     /// Its 16-bit result leaves the other half alone on gfx900, though it has no `op_sel`.

@@ -52,6 +52,8 @@ pub struct Source {
     pub negates: [bool; 2],
     abs: bool,
     sext: bool,
+    /// Its signs are spelled in `neg_lo` and `neg_hi`.
+    is_listed: bool,
 }
 
 impl Source {
@@ -59,15 +61,22 @@ impl Source {
         let pieces =
             if kind.is_packed { [false, true].map(Piece::half) } else { [Piece::WHOLE; 2] };
         let negates = [false; 2];
-        Source { kind, text, registers: None, lanes, pieces, negates, abs: false, sext: false }
+        Source {
+            kind,
+            text,
+            registers: None,
+            lanes,
+            pieces,
+            negates,
+            abs: false,
+            sext: false,
+            is_listed: false,
+        }
     }
 
     pub fn spell(&self) -> String {
-        let wrappers = [
-            (self.sext, "sext"),
-            (self.abs, "abs"),
-            (self.negates[0] && !self.kind.is_packed, "neg"),
-        ];
+        let wrappers =
+            [(self.sext, "sext"), (self.abs, "abs"), (self.negates[0] && !self.is_listed, "neg")];
         let used = wrappers.into_iter().filter(|(is_used, _)| *is_used);
         used.fold(self.text.clone(), |text, (_, name)| format!("{name}({text})"))
     }
@@ -86,6 +95,7 @@ impl Source {
 
     fn modify(&mut self, row: &Row, form: &Form, rng: &mut Rng) {
         let (kind, encoding) = (self.kind, form.encoding);
+        self.is_listed = form.has("neg_lo");
         let has_signs = !matches!(encoding, Encoding::Short | Encoding::Dpp8);
         // LLVM has no syntax for a sign modifier on a double's literal.
         let is_spelled = kind.width < 64 || !self.text.starts_with("lit");
@@ -93,7 +103,7 @@ impl Source {
             self.negates = [(); 2].map(|()| rng.u8(..3) == 0);
             // Beside a vector result, the mask's register takes the place of these bits.
             self.abs =
-                rng.u8(..4) == 0 && !kind.is_packed && !(row.has("M") && row.result.is_some());
+                rng.u8(..4) == 0 && !self.is_listed && !(row.has("M") && row.result.is_some());
         }
         if encoding == Encoding::Sdwa {
             self.pieces[0] = Piece::random(kind, rng);

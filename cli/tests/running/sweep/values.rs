@@ -9,7 +9,7 @@ pub enum Class {
     Float,
     Signed,
     Unsigned,
-    /// Read as unsigned. A result of this class has no range to be clamped to.
+    /// Read as unsigned. A result of this class cannot overflow, so `clamp` leaves it alone.
     Bits,
 }
 
@@ -100,13 +100,15 @@ impl Type {
     /// An inline constant's text, and what its registers would hold. As LLVM has it, an integer is
     /// sign-extended, a half has zeros above it, and a 16-bit integer reads a float as an `f32`.
     pub fn constant(self, rng: &mut Rng) -> (String, u128) {
-        if rng.bool() || self.width == 16 && !self.is_float() && !self.is_packed {
+        if rng.bool() {
             let number = [0, 1, -1, rng.i128(-16..=64), rng.i128(-16..=64)][rng.usize(..5)];
             return (number.to_string(), number as u128 & ones(32 * self.registers() as u32));
         }
         // The 64-bit 1/(2 pi) is one below the nearest double.
         let floats = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.159_154_943_091_895_32];
-        let number: f64 = floats[rng.usize(..floats.len())];
+        // LLVM does not take the last for a 16-bit integer.
+        let count = floats.len() - usize::from(self.width == 16 && !self.is_float());
+        let number: f64 = floats[rng.usize(..count)];
         let format = match self.width {
             16 if self.is_float() => F16,
             64 => F64,
@@ -115,17 +117,16 @@ impl Type {
         (format!("{number:?}"), format.nearest(number).bits.into())
     }
 
-    /// A literal's text and value. It is the high word of a double, and the low one of an integer,
-    /// whose extension the manuals and LLVM agree on only when it is unsigned or positive.
+    /// A literal's text and value. It is the high word of a double, and the low one of an integer.
     pub fn literal(self, rng: &mut Rng) -> (String, u128) {
         let sample = self.sample(rng);
-        let (word, shift) = match (self.width, self.class) {
-            (16, _) if !self.is_packed => (sample & 0xffff, 0),
-            (64, Class::Float) => (sample >> 32, 32),
-            (64, Class::Signed) => (sample & ones(31), 0),
-            _ => (sample & ones(32), 0),
+        let value = match (self.width, self.class) {
+            (16, _) if !self.is_packed => sample & 0xffff,
+            (64, Class::Float) => return (format!("lit({:#x})", sample >> 32), sample & !ones(32)),
+            (64, Class::Signed) => signed(sample as i128, 32) as u128 & ones(64),
+            _ => sample & ones(32),
         };
-        (format!("lit({word:#x})"), word << shift)
+        (format!("lit({:#x})", value as u32), value)
     }
 }
 

@@ -40,7 +40,8 @@ pub fn trial(row: &Row, form: &Form, case: &mut Case, rng: &mut Rng) {
     for (lane, &fetch) in fetches.iter().enumerate() {
         let old = destination.as_ref().map_or(0, |(_, old)| old[lane]);
         let mut answers = [old; READINGS];
-        let readings = if row.is(Quirk::Readings) { READINGS } else { 1 };
+        let readings = if row.is(Quirk::Readings) { 3 } else { 1 };
+        let readings = if row.is(Quirk::MayAlwaysScale) { READINGS } else { readings };
         for reading in (0..readings).filter(|_| fetch != Fetch::Off) {
             let k = masks.value >> lane & 1 == 1;
             let (numbers, widths) = ([0; 3], [32; 3]);
@@ -141,7 +142,7 @@ fn selectors(row: &Row, form: &Form, sources: &[Source], output: &Output) -> [St
             let high =
                 list("op_sel_hi", &|source| !source.kind.is_packed || source.pieces[1].first > 0);
             let signs = [(0, "neg_lo"), (1, "neg_hi")].map(|(half, name)| {
-                list(name, &|source| source.kind.is_packed && source.negates[half])
+                list(name, &|source| (source.kind.is_packed || half == 0) && source.negates[half])
             });
             [op_sel + &high + &signs.concat(), String::new()]
         }

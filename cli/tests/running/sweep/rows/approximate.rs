@@ -35,7 +35,7 @@ fn sine(turns: f64, quarters: f64) -> f64 {
 /// one unit in the last place of an `f32`, and 0.51 of an `f16`: the manuals' bounds.
 fn within_bound(x: In, answer: f64) -> Quad {
     let slack = if x.format == F16 { 2f64.powi(-18) } else { 2f64.powi(-25) };
-    wide(answer * [1.0, 1.0 - slack, 1.0 + slack][x.reading])
+    wide(answer * [1.0, 1.0 - slack, 1.0 + slack][x.reading % 3])
 }
 
 fn approximate(name: &str, t: &str, model: fn(In, f64) -> Quad) -> Row {
@@ -43,11 +43,22 @@ fn approximate(name: &str, t: &str, model: fn(In, f64) -> Quad) -> Row {
     let always_flushes = t == "f32" && !["sin", "cos"].contains(&name);
     let row = row(format!("v_{name}_{t} {t} = {t}"), move |x| -> Float {
         let a = if always_flushes { x.raw()[0].flushed() } else { x.floats()[0] };
-        let rules = Rules { round: NEAREST, flush: always_flushes || x.rules().flush };
-        if a.is_nan() { a.quieted() } else { x.format.round(model(x, a.host()), rules) }
+        let rules = Rules { round: NEAREST, flush: always_flushes || x.rules().flush, ..x.rules() };
+        match x.format.round(model(x, a.host()), rules) {
+            _ if a.is_nan() => a.quieted(),
+            // On cards, a pole counts as an overflow.
+            pole if pole.is_infinite() && a.is_finite() => {
+                x.format.overflow(pole.is_negative(), rules)
+            }
+            result => result,
+        }
     });
     let row = row.with(Quirk::RoundsToNearest).with(Quirk::Readings);
-    if always_flushes { row.with(Quirk::AlwaysFlushes) } else { row }
+    match name {
+        _ if !always_flushes => row,
+        "rcp_iflag" | "exp_legacy" | "log_legacy" => row.with(Quirk::MayAlwaysScale),
+        _ => row.with(Quirk::AlwaysScales),
+    }
 }
 
 pub fn all() -> Vec<Row> {

@@ -4,7 +4,7 @@ use rustc_apfloat::{Float as _, Round};
 
 use super::float::same_nan;
 use crate::sweep::real::{F16, F32, Float, Format, Rules, wide};
-use crate::sweep::row::{In, Out, Row, row};
+use crate::sweep::row::{In, Out, Quirk, Row, row};
 use crate::sweep::values::{Type, signed};
 
 /// A NaN keeps its sign and the top of its payload. Narrowing always quiets it.
@@ -60,8 +60,8 @@ pub fn all() -> Vec<Row> {
         row("v_cvt_off_f32_i4 f32 = b32", |x| F32.nearest(signed(x.numbers[0], 4) as f64 / 16.0)),
         row("v_cvt_pk_u8_f32 b32 = f32 u32 b32", insert_byte),
         row("v_cvt_pkaccum_u8_f32 b32 = f32 u32 D", insert_byte),
-        pair("v_cvt_pkrtz_f16_f32 b32 = f32 f32", move |x, a| convert(x, a, F16, truncating(x))),
-        pair("v_pack_b32_f16 b32 = f16 f16", |x, a| if a.is_nan() { same_nan(x, a) } else { a.into() }),
+        pair("v_cvt_pkrtz_f16_f32 b32 = f32 f32", move |x, a| convert(x, a, F16, truncating(x))).with(Quirk::Unclamped),
+        pair("v_pack_b32_f16 b32 = f16 f16", |x, a| if a.is_nan() { same_nan(x, a) } else { a.into() }).with(Quirk::Unclamped),
     ];
     for (to, from) in [("f16", "f32"), ("f32", "f16"), ("f32", "f64"), ("f64", "f32")] {
         rows.push(row(format!("v_cvt_{to}_{from} {to} = {from}"), |x| convert(x, x.floats()[0], x.format, x.rules())));

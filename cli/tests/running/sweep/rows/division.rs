@@ -15,12 +15,6 @@ fn limits(format: Format) -> (i32, i32) {
     if format == F32 { (64, 96) } else { (128, 768) }
 }
 
-/// These round to a denormal first, and flush afterwards.
-fn finish(x: In, value: Quad) -> Float {
-    let result = x.format.narrow(value, x.rules().round);
-    if x.rules().flush { result.flushed() } else { result }
-}
-
 /// The flag says that only one of the two operands is scaled, so that the quotient will be too.
 fn scale(x: In) -> (Float, bool) {
     let [value, denominator, numerator] = x.floats();
@@ -40,7 +34,7 @@ fn scale(x: In) -> (Float, bool) {
     let result = match () {
         () if denominator.is_zero() || numerator.is_zero() => x.format.invalid(),
         () if value.is_nan() => value.quieted(),
-        () => finish(x, value.wide().scalbn(power)),
+        () => x.round(value.wide().scalbn(power)),
     };
     (result, for_denominator != for_numerator)
 }
@@ -54,7 +48,7 @@ fn fmas(x: In) -> Float {
         () if a.is_nan() => a.quieted(),
         () if b.is_nan() => b.quieted(),
         () if c.is_nan() && !product(a, b).is_nan() => c.quieted(),
-        () => finish(x, total.scalbn(if x.k { step } else { 0 })),
+        () => x.round(total.scalbn(if x.k { step } else { 0 })),
     }
 }
 
@@ -69,15 +63,15 @@ fn fixup(x: In) -> Float {
         () if denominator.is_nan() => denominator.quieted(),
         () if is_special => x.format.nearest(numerator.host() / denominator.host()),
         () if vanishes && x.format != F16 => {
-            finish(x, wide(if is_negative { -1.0 } else { 1.0 }).scalbn(-2000))
+            x.round(wide(if is_negative { -1.0 } else { 1.0 }).scalbn(-2000))
         }
-        () if !quotient.is_finite() => x.format.overflow(is_negative, x.rules().round),
+        () if !quotient.is_finite() => x.format.overflow(is_negative, x.rules()),
         () => quotient.signed(is_negative),
     }
 }
 
-/// The bits of 2/pi that a card holds.
-const TABLE_BITS: i32 = 1201;
+/// The bits of 2/pi that a card holds. The manuals say 1,201.
+const TABLE_BITS: i32 = 1184;
 
 /// Those bits as an integer, by Machin's formula.
 static TWO_OVER_PI: LazyLock<BigInt> = LazyLock::new(|| {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rustc_apfloat::Float as _;
 use rustc_apfloat::ieee::Quad;
 
-use crate::sweep::real::{F32, Float, Format, Rules, product, sum, wide};
+use crate::sweep::real::{F16, F32, Float, Format, NEAREST, Rules, product, sum, wide};
 use crate::sweep::row::{In, Out, Quirk, Row, row};
 
 /// A result that may be any NaN. It is quiet, unless a device passes a signalling source through.
@@ -40,6 +40,12 @@ fn legacy_product(a: Float, b: Float) -> Quad {
     if a.is_zero() || b.is_zero() { Quad::ZERO } else { product(a, b) }
 }
 
+/// With a zero factor, RDNA 2's manual adds +0, and RDNA 3's gives the addend, even if it is -0.
+fn legacy_fma(x: In, [a, b, c]: [Float; 3]) -> Quad {
+    let skips_sum = x.reading == 1 && (a.is_zero() || b.is_zero());
+    if skips_sum { c.wide() } else { plus(x, legacy_product(a, b), c) }
+}
+
 /// Rounds the product to `format`, and flushes at every step in every mode.
 fn mad(x: In, format: Format, multiply: fn(Float, Float) -> Quad) -> Out {
     let [a, b, c] = x.raw().map(Float::flushed);
@@ -49,12 +55,25 @@ fn mad(x: In, format: Format, multiply: fn(Float, Float) -> Quad) -> Out {
     any_nan(x, round(x.format, round(format, total).wide()))
 }
 
+/// As on later cards, it ignores the mode: it rounds to nearest, keeps denormal halves, and flushes
+/// singles. No capture gives the order of the sums: the manual's is left to right, LLVM takes it as
+/// a chain of `fma`, and later cards round once.
+fn dot(x: In) -> Out {
+    let half = |word: i128, n: usize| F16.with_bits((word >> (16 * n)) as u64);
+    let [low, high] = [0, 1].map(|n| product(half(x.numbers[0], n), half(x.numbers[1], n)));
+    let round = |value| F32.round(value, Rules { round: NEAREST, flush: true, saturate: false });
+    let (add, step) = (|a, b| sum(a, b, NEAREST), |value| round(value).wide());
+    let c = x.raw()[2].flushed().wide();
+    let sums = [add(step(add(low, high)), c), add(low, step(add(high, c))), add(add(low, high), c)];
+    any_nan(x, round(sums[x.reading]))
+}
+
 fn mullit(_: In, [a, b, c]: [Float; 3]) -> Quad {
     let least = f64::from(f32::MIN);
     if b.host() > least && c.host() > 0.0 { legacy_product(a, b) } else { wide(least) }
 }
 
-/// Of two NaNs, the manuals give the second and some cards the first.
+/// Of two NaNs, older manuals give the second and newer ones the first.
 fn pick(x: In, a: Float, b: Float, wanted: Ordering) -> Float {
     match () {
         () if x.mode.is_ieee() && a.is_signalling() => a.quieted(),
@@ -109,7 +128,7 @@ fn frexp(a: Float) -> (Float, i128) {
         return (a, 0);
     }
     let exponent = a.wide().ilogb() + 1;
-    (a.format.narrow(a.wide().scalbn(-exponent), crate::sweep::real::NEAREST), exponent.into())
+    (a.format.narrow(a.wide().scalbn(-exponent), NEAREST), exponent.into())
 }
 
 fn ldexp(x: In, a: Float) -> Float {
@@ -182,13 +201,14 @@ fn of_format(t: &str) -> Vec<Row> {
 
 #[rustfmt::skip]
 pub fn all() -> Vec<Row> {
-    let legacy_fma = |x, [a, b, c]: [Float; 3]| plus(x, legacy_product(a, b), c);
     let mut rows = vec![
         rounded("v_mul_legacy_f32 f32 = f32 f32", |_, [a, b, _]| legacy_product(a, b)),
-        rounded("v_fma_legacy_f32 f32 = f32 f32 f32", legacy_fma),
-        rounded("v_fmac_legacy_f32 f32 = f32 f32 D", legacy_fma),
+        rounded("v_fma_legacy_f32 f32 = f32 f32 f32", legacy_fma).with(Quirk::Readings),
+        rounded("v_fmac_legacy_f32 f32 = f32 f32 D", legacy_fma).with(Quirk::Readings),
         rounded("v_mullit_f32 f32 = f32 f32 f32", mullit),
         row("v_mad_legacy_f32 f32 = f32 f32 f32", |x| mad(x, F32, legacy_product)),
+        row("v_dot2_f32_f16 f32 = 2f16 2f16 f32", dot).with(Quirk::Readings),
+        row("v_dot2c_f32_f16 f32 = 2f16 2f16 D", dot).with(Quirk::Readings).with(Quirk::Plain),
         // These two are legacy only in that they zero the high half.
         row("v_mad_legacy_f16 f16 = f16 f16 f16", |x| mad(x, x.format, product)),
         rounded("v_fma_legacy_f16 f16 = f16 f16 f16", fma),
@@ -203,7 +223,7 @@ pub fn all() -> Vec<Row> {
         rows.extend(both.map(|row| if name == "mixhi" { row.with(Quirk::WritesHigh) } else { row }));
     }
     for (which, name) in ["id", "sc", "tc", "ma"].into_iter().enumerate() {
-        rows.push(row(format!("v_cube{name}_f32 f32 = f32 f32 f32"), move |x| cube(x, which)).with(Quirk::AlwaysFlushes));
+        rows.push(row(format!("v_cube{name}_f32 f32 = f32 f32 f32"), move |x| cube(x, which)).with(Quirk::AlwaysScales));
     }
     rows.extend(["f16", "f32", "f64"].into_iter().flat_map(of_format));
     rows

@@ -49,7 +49,9 @@ fn masked_sad(a: i128, b: i128, width: u32) -> i128 {
 fn quad_sad(signature: &str, sad: fn(i128, i128, u32) -> i128, width: u32) -> Row {
     let window =
         move |[a, b, c]: [i128; 3], n| sad(a >> (8 * n), b, 8) + field(c, n * width, width, false);
-    exact(signature, move |all| join((0..4).map(|n| window(all, n)), width)).with(Quirk::Apart)
+    exact(signature, move |all| join((0..4).map(|n| window(all, n)), width))
+        .with(Quirk::Apart)
+        .with(Quirk::Unclamped)
 }
 
 fn permute([a, b, c]: [i128; 3]) -> i128 {
@@ -146,8 +148,8 @@ fn sums() -> Vec<Row> {
 fn products() -> Vec<Row> {
     let mut rows = vec![
         exact("v_mul_lo_u32 b32 = u32 u32", |[a, b, _]| a * b),
-        exact("v_mul_lo_u16 b16 = u16 u16", |[a, b, _]| a * b),
-        exact("v_pk_mul_lo_u16 2b16 = 2u16 2u16", |[a, b, _]| a * b),
+        exact("v_mul_lo_u16 b16 = u16 u16", |[a, b, _]| a * b).with(Quirk::Unclamped),
+        exact("v_pk_mul_lo_u16 2b16 = 2u16 2u16", |[a, b, _]| a * b).with(Quirk::Unclamped),
         // The flag is the 65th bit of the result.
         exact("v_mad_u64_u32 u64 M = u32 u32 u64", |[a, b, c]| (a * b + c, (a * b + c) >> 64 != 0)),
         exact("v_mad_i64_i32 i64 M = i32 i32 i64", |[a, b, c]| (a * b + c, a * b + c < 0)),
@@ -205,7 +207,7 @@ fn bits() -> Vec<Row> {
     for (stem, p, w) in [("v", "", 16), ("v_pk", "2", 16), ("v", "", 32), ("v", "", 64)] {
         let count = format!("{p}u{}", w.min(32));
         let shifts = [
-            exact(format!("{stem}_lshlrev_b{w} {p}b{w} = {count} {p}b{w}"), move |[a, b, _]| b << (a % w)),
+            exact(format!("{stem}_lshlrev_b{w} {p}b{w} = {count} {p}b{w}"), move |[a, b, _]| b << (a % w)).with(Quirk::Unclamped),
             exact(format!("{stem}_lshrrev_b{w} {p}b{w} = {count} {p}b{w}"), move |[a, b, _]| b >> (a % w)),
             exact(format!("{stem}_ashrrev_i{w} {p}b{w} = {count} {p}i{w}"), move |[a, b, _]| b >> (a % w)),
         ];
