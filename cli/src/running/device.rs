@@ -14,7 +14,7 @@ pub struct DeviceFlags {
     /// An index, part of a name, or `cpu` for the interpreter [default: the best Vulkan device]
     #[arg(long)]
     pub device: Option<String>,
-    /// Take the device's arithmetic as it is: fma may round twice, denormals and zeros' signs may be lost
+    /// Take the device's arithmetic as it is: fma may round twice, denormals and zeros' signs may be lost, and exp, log, sin and cos are the device's
     #[arg(long, conflicts_with = "strict")]
     pub fast: bool,
     /// Use only core Vulkan, and only behaviour that the device advertises

@@ -7,7 +7,7 @@ use crate::mode::{GPR_IDX_EN, MODELLED, VSKIP};
 
 pub(crate) struct Generation {
     /// How many different scalar registers and literals a vector instruction may read.
-    pub constant_bus: usize,
+    pub constant_bus: fn(Opcode) -> usize,
     /// Whether a 16-bit result with no `op_sel` keeps the high half of its register, or clears it.
     pub keeps_high_half: fn(Opcode) -> bool,
     /// `ds_permute` and `ds_bpermute` stay within groups of this many lanes.
@@ -22,7 +22,7 @@ const GENERATIONS: [(Target, Generation); 2] = [
     (
         Target::Gfx900,
         Generation {
-            constant_bus: 1,
+            constant_bus: |_| 1,
             keeps_high_half: |opcode| {
                 matches!(opcode, Opcode::VMacF16 | Opcode::VMadakF16 | Opcode::VMadmkF16)
             },
@@ -33,7 +33,10 @@ const GENERATIONS: [(Target, Generation); 2] = [
     (
         Target::Gfx1030,
         Generation {
-            constant_bus: 2,
+            constant_bus: |opcode| match opcode {
+                Opcode::VLshlrevB64 | Opcode::VLshrrevB64 | Opcode::VAshrrevI64 => 1,
+                _ => 2,
+            },
             keeps_high_half: |_| true,
             permute_lanes: 32,
             mode_bits: MODELLED,

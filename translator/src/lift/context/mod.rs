@@ -155,7 +155,8 @@ impl<'a> Context<'a> {
         if let Some(name) = self.modifiers.unread() {
             return Err(Reason::Modifier(name.into()));
         }
-        if self.is_vector_alu() && self.scalar_sources.len() > self.wave.generation.constant_bus {
+        let constant_bus = (self.wave.generation.constant_bus)(self.opcode);
+        if self.is_vector_alu() && self.scalar_sources.len() > constant_bus {
             return Err(Reason::ConstantBus);
         }
         let end = 8 * self.instruction.size() - if self.halves_literal { 16 } else { 0 };

@@ -9,7 +9,7 @@ use crate::lift::kind::{B32, Kind};
 use crate::lift::place::{Lanes, Place};
 use crate::lift::rows;
 use crate::mode::{self, Field};
-use crate::numerics::{Floats, Format};
+use crate::numerics::{Floats, Format, Rounding};
 
 impl Context<'_> {
     /// Writes a destination: a scalar one, or the active lanes of a vector one.
@@ -111,7 +111,12 @@ impl Context<'_> {
             && !self.mode_flag(mode::IEEE)
             && (kind == Kind::Unflushed(format) || !self.mode_flag(mode::keeps_results(format)))
         {
-            value = scaled(self.floats(format), value, power);
+            let mut fp = self.floats(format);
+            // The unit that approximates knows no other rounding.
+            if self.effect.is_approximate && format != Format::Double {
+                fp.rounding = Rounding::NearestEven;
+            }
+            value = scaled(fp, value, power);
         }
         if self.modifiers.flag("clamp") {
             value = self.clamped(format, value);

@@ -60,10 +60,12 @@ impl Context<'_> {
     }
 
     /// The next source of a mixed-precision instruction, as an `f32`. `op_sel_hi` says whether it
-    /// is an `f16`, and `op_sel` then which half.
-    pub fn read_mixed(&mut self, index: usize) -> Lifted<Value> {
+    /// is an `f16`, and `op_sel` then which half. With `flushes`, no `f16` denormal is kept.
+    pub fn read_mixed(&mut self, index: usize, flushes: bool) -> Lifted<Value> {
         if self.modifiers.element("op_sel_hi", self.sources_read) {
             let half = self.read(index, F16)?;
+            let half =
+                if flushes { Floats::new(self.ir, Format::Half).flushed(half) } else { half };
             return Ok(Floats::new(self.ir, Format::Single).convert(Format::Half, half));
         }
         self.modifiers.element("op_sel", self.sources_read);

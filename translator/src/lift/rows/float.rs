@@ -7,7 +7,7 @@ use crate::ir::Value;
 use crate::lift::context::{Context, Lifted, scaled};
 use crate::lift::kind::{B32, F64, I16, I32, Kind};
 use crate::mode;
-use crate::numerics::{Floats, Format};
+use crate::numerics::{Floats, Format, Rounding};
 
 #[rustfmt::skip]
 pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
@@ -66,7 +66,11 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VCubeidF32 => cube(cx, |_, face| face.number),
         VCubescF32 => cube(cx, |_, face| face.s),
         VCubetcF32 => cube(cx, |_, face| face.t),
-        VCubemaF32 => cube(cx, |fp, face| scaled(fp, face.major, 1)),
+        VCubemaF32 => cube(cx, |fp, Face { major, .. }| {
+            let keeps_sign = fp.ir.bool(fp.rounding == Rounding::Down);
+            let is_zero = fp.ir.and(keeps_sign, fp.is_zero_or_denormal(major));
+            fp.ir.select(is_zero, fp.sign(major), scaled(fp, major, 1))
+        }),
         _ => return None,
     })
 }
@@ -124,7 +128,10 @@ fn exponent(cx: &mut Context, result: Kind) -> Lifted {
 
 fn approximate(cx: &mut Context, meaning: fn(Floats, Value) -> Value) -> Lifted {
     cx.effect.is_approximate = true;
-    cx.float(|fp, [a]| meaning(fp, a))
+    let (fp, kind) = (cx.floats(cx.format()), Kind::Float(cx.format()));
+    let always_flushes = fp.format == Format::Single && !matches!(cx.opcode, VSinF32 | VCosF32);
+    let result = if always_flushes { Kind::Unflushed(fp.format) } else { kind };
+    cx.mixed(result, [kind], |_, [a]| meaning(fp, a))
 }
 
 fn choose<const N: usize>(cx: &mut Context, meaning: fn(Chooser, [Value; N]) -> Value) -> Lifted {
@@ -156,14 +163,12 @@ impl Chooser<'_> {
         quieting.iter().fold(ir.select(takes_a, a, b), quiet)
     }
 
-    /// The larger of what remains without the first source that equals the maximum. With any NaN
-    /// it is the minimum instead.
+    /// With any NaN it is the minimum instead.
     fn median(self, [a, b, c]: [Value; 3]) -> Value {
         let (ir, fp) = (self.fp.ir, self.fp);
-        let larger = |a, b| ir.select(fp.precedes(b, a), a, b);
-        let most = larger(larger(a, b), c);
-        let (is_a, is_b) = (fp.equal(most, a), fp.equal(most, b));
-        let middle = larger(ir.select(is_a, b, a), ir.select(ir.or(is_a, is_b), c, b));
+        let in_order = fp.precedes(a, b);
+        let (low, high) = (ir.select(in_order, a, b), ir.select(in_order, b, a));
+        let middle = ir.select(fp.precedes(c, low), low, ir.select(fp.precedes(high, c), high, c));
         let any_nan = ir.or(ir.or(fp.is_nan(a), fp.is_nan(b)), fp.is_nan(c));
         ir.select(any_nan, self.min(self.min(a, b), c), middle)
     }

@@ -32,31 +32,34 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VPkMinF16 => cx.packed(VMinF16),
         VPkMaxF16 => cx.packed(VMaxF16),
 
-        VMadMixF32 => into_single(cx, mad),
-        VFmaMixF32 => into_single(cx, |fp, [a, b, c]| fp.fma(a, b, c)),
-        VMadMixloF16 => mad_into_half(cx, Low),
-        VMadMixhiF16 => mad_into_half(cx, High),
-        VFmaMixloF16 => into_half(cx, Low, |fp, [a, b, c]| fp.fma_of_singles(a, b, c)),
-        VFmaMixhiF16 => into_half(cx, High, |fp, [a, b, c]| fp.fma_of_singles(a, b, c)),
+        VMadMixF32 => unfused(cx).and_then(|sum| cx.write(0, F32, sum)),
+        VMadMixloF16 => unfused_half(cx, Low),
+        VMadMixhiF16 => unfused_half(cx, High),
+        VFmaMixF32 => sources(cx, false).and_then(|[a, b, c]| {
+            let sum = cx.floats(Format::Single).fma(a, b, c);
+            cx.write(0, F32, sum)
+        }),
+        VFmaMixloF16 => fused_half(cx, Low),
+        VFmaMixhiF16 => fused_half(cx, High),
         _ => return None,
     })
 }
 
-fn sources(cx: &mut Context) -> Lifted<[Value; 3]> {
-    Ok([cx.read_mixed(1)?, cx.read_mixed(2)?, cx.read_mixed(3)?])
+fn sources(cx: &mut Context, flushes: bool) -> Lifted<[Value; 3]> {
+    Ok([cx.read_mixed(1, flushes)?, cx.read_mixed(2, flushes)?, cx.read_mixed(3, flushes)?])
 }
 
-fn into_single(cx: &mut Context, meaning: fn(Floats, [Value; 3]) -> Value) -> Lifted {
-    let value = meaning(cx.floats(Format::Single), sources(cx)?);
-    cx.write(0, F32, value)
+/// It has no denormals of either width, in any mode.
+fn unfused(cx: &mut Context) -> Lifted<Value> {
+    Ok(mad(cx.floats(Format::Single), sources(cx, true)?))
 }
 
-fn into_half(cx: &mut Context, to: Half, meaning: impl Fn(Floats, [Value; 3]) -> Value) -> Lifted {
-    let value = meaning(cx.floats(Format::Half), sources(cx)?);
-    cx.write_half(0, F16, to, value)
+fn unfused_half(cx: &mut Context, to: Half) -> Lifted {
+    let fp = Floats { flush_results: true, ..cx.floats(Format::Half) };
+    unfused(cx).and_then(|sum| cx.write_half(0, F16, to, fp.convert(Format::Single, sum)))
 }
 
-fn mad_into_half(cx: &mut Context, to: Half) -> Lifted {
-    let single = cx.floats(Format::Single);
-    into_half(cx, to, |fp, sources| fp.convert(Format::Single, mad(single, sources)))
+fn fused_half(cx: &mut Context, to: Half) -> Lifted {
+    let (fp, [a, b, c]) = (cx.floats(Format::Half), sources(cx, false)?);
+    cx.write_half(0, F16, to, fp.fma_of_singles(a, b, c))
 }
