@@ -1,8 +1,8 @@
 //! Division and square root as clang compiles them, against the host's.
 //!
 //! `WAVELIFT_OPERANDS` is how many of each to try. The kernel makes them from a counter, so that
-//! `target/tmp/quotients` is small enough to take to another machine. There, each `.sh` file in it
-//! replays one test with the binary that `WAVELIFT` names, and passes its own arguments on.
+//! `target/tmp/quotients/OPERANDS` is small enough to take to another machine. There, each `.sh` file
+//! in it replays one test with the binary that `WAVELIFT` names, and passes its own arguments on.
 
 use std::fmt::Write;
 use std::fs;
@@ -114,7 +114,8 @@ fn check(kind: Kind) {
     let operands = setting("WAVELIFT_OPERANDS", 8192);
     let groups = operands.div_ceil(16 * BLOCK).min(MOST_GROUPS);
     let batch = Batch { groups, first: 0, each: operands.div_ceil(groups * BLOCK) };
-    let (folder, kept, expected) = (Folder::new(), portable("quotients"), batch.expected(kind));
+    let (folder, kept, expected) =
+        (Folder::new(), portable(&format!("quotients/{operands}")), batch.expected(kind));
     fs::write(kept.join(format!("{}.digests", kind.name())), &expected).unwrap();
 
     let mut replay = String::new();
