@@ -118,6 +118,17 @@ impl<'t> Instruction<'t> {
         Some(i64::from(self.size) + 4 * field.sign_extend(field.read(&self.word)))
     }
 
+    /// For an operand that is a literal, the bits of its whole word and their value. The operand
+    /// itself has only as many as the assembler can write, but `op_sel` reaches the others.
+    pub fn whole_literal(&self, index: usize) -> Option<(Bits, u32)> {
+        let entry = self.operand_entries().nth(index)?;
+        let Value::Literal(_) = self.read_operand(entry).ok()?.value else { return None };
+        let end = usize::from(entry.literal_end());
+        let place = Bits::first_bytes(end) & !Bits::first_bytes(end.checked_sub(4)?);
+        let word = Bits::from_word(*self.words().get(end / 4 - 1)?);
+        Some((place, word.gather(&self.tables.common.literal_bits)))
+    }
+
     /// The bits that assembling the text would not give back.
     pub fn unexplained(&self) -> Bits {
         let written = self.write(self.operands(), self.modifiers());

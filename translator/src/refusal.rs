@@ -91,8 +91,8 @@ pub enum Reason {
         /// What it carries.
         decoration: &'static str,
     },
-    /// These bits are set, and belong to no field.
-    #[error("bits {0:?} are set and have no known meaning")]
+    /// These bits belong to no field, and are not as the assembler writes them.
+    #[error("bits {0:?} are not as the assembler writes them, and have no known meaning")]
     UnexplainedBits(Vec<u8>),
     /// The hardware would read register zero instead, or drop the write.
     #[error("{0} is beyond the registers that the kernel descriptor allocates")]

@@ -10,10 +10,10 @@ mod places;
 mod results;
 mod sources;
 
-use wavelift_decoder::{self as decoder, Half, Instruction, Opcode, Operand};
+use wavelift_decoder::{self as decoder, Bits, Half, Instruction, Opcode, Operand};
 
 use self::dpp::Dpp;
-use self::modifiers::Modifiers;
+use self::modifiers::{Modifiers, absent_selector};
 pub(super) use self::places::Relative;
 pub(super) use self::results::scaled;
 use super::graph::Offset;
@@ -78,8 +78,8 @@ pub(super) struct Context<'a> {
     sources_read: usize,
     /// The different scalar registers and literals that have been read.
     scalar_sources: Vec<decoder::Value<'static>>,
-    /// A 16-bit operand has read the literal, so the text leaves out its high half.
-    halves_literal: bool,
+    /// The bits of a literal that has been read, though the text may leave some out.
+    literal: Bits,
     /// The half of a packed instruction that is being lifted.
     pass: Option<Half>,
     /// The result of the low pass.
@@ -112,7 +112,7 @@ impl<'a> Context<'a> {
             operands: instruction.operands().map(track).collect(),
             sources_read: 0,
             scalar_sources: Vec::new(),
-            halves_literal: false,
+            literal: Bits::default(),
             pass: None,
             low_result: None,
             dpp: None,
@@ -159,9 +159,11 @@ impl<'a> Context<'a> {
         if self.is_vector_alu() && self.scalar_sources.len() > constant_bus {
             return Err(Reason::ConstantBus);
         }
-        let end = 8 * self.instruction.size() - if self.halves_literal { 16 } else { 0 };
-        let unexplained = self.instruction.unexplained_outside_spare();
-        let bits: Vec<_> = unexplained.ones().filter(|&bit| usize::from(bit) < end).collect();
+        let mut unexplained = self.instruction.unexplained_outside_spare() & !self.literal;
+        if !unexplained.is_empty() && self.instruction.family() == "vop3p" {
+            unexplained &= !absent_selector(self.wave.layout.target, &self.instruction);
+        }
+        let bits: Vec<_> = unexplained.ones().collect();
         if bits.is_empty() { Ok(()) } else { Err(Reason::UnexplainedBits(bits)) }
     }
 

@@ -1,6 +1,8 @@
 //! An instruction's modifiers, by name, and which of them have been read.
 
-use wavelift_decoder::{Instruction, Modifier, ModifierValue, Structured};
+use std::sync::OnceLock;
+
+use wavelift_decoder::{Bits, Instruction, Modifier, ModifierValue, Structured, Target};
 
 /// A modifier that the form does not have reads as its default.
 pub(in crate::lift) struct Modifiers(Vec<Tracked>);
@@ -84,4 +86,26 @@ impl Modifiers {
 /// The elements that select and change nothing: a high result comes from high halves.
 fn default_elements(name: &str) -> u32 {
     if name == "op_sel_hi" { u32::MAX } else { 0 }
+}
+
+/// For a packed instruction with two sources, where a third would have its `op_sel_hi`. Assemblers
+/// differ in what they write there, and it selects nothing.
+pub(super) fn absent_selector(target: Target, instruction: &Instruction) -> Bits {
+    static PLACES: [OnceLock<Bits>; Target::ALL.len()] = [const { OnceLock::new() }; _];
+    let selectors = |it: &Instruction| match it.modifier("op_sel_hi")?.value {
+        ModifierValue::List { bits, length } => Some((bits, length)),
+        _ => None,
+    };
+    let third = |example: Instruction| {
+        let (bits, length @ 3) = selectors(&example)? else { return None };
+        let flipped = ModifierValue::List { bits: bits ^ 1 << 2, length };
+        let other = example.with_modifier("op_sel_hi", flipped).ok()?;
+        let [a, b] = [example, other].map(|it| Bits::from_bytes(&it.bytes().collect::<Vec<_>>()));
+        Some(a ^ b)
+    };
+    match selectors(instruction) {
+        Some((_, 2)) => *PLACES[target as usize]
+            .get_or_init(|| target.examples().find_map(third).unwrap_or_default()),
+        _ => Bits::default(),
+    }
 }

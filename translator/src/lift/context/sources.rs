@@ -28,26 +28,26 @@ impl Context<'_> {
             bits = ir.piece(bits, start, width, tracked.operand.sext);
             tracked.is_sext_applied = true;
         }
+        if self.pass.is_some() {
+            bits = self.with_packed_sign(number, is_high, bits);
+        }
         if kind.bits() < 32 {
             bits = ir.piece(bits, if is_high { 16 } else { 0 }, kind.bits(), kind.is_signed());
         }
-        let Some(format) = kind.format() else { return Ok(bits) };
-        let bits = self.with_sign(index, number, format, bits);
+        if let Some(format) = kind.format().filter(|_| self.pass.is_none()) {
+            let (fp, tracked) = (Floats::new(ir, format), &mut self.operands[index]);
+            bits = if tracked.operand.abs { fp.magnitude(bits) } else { bits };
+            bits = if tracked.operand.neg { fp.negated(bits) } else { bits };
+            tracked.is_sign_applied = true;
+        }
         Ok(self.by_denormal_mode(kind, bits))
     }
 
-    fn with_sign(&mut self, index: usize, number: usize, format: Format, bits: Value) -> Value {
-        let (fp, tracked) = (Floats::new(self.ir, format), &mut self.operands[index]);
-        let (abs, neg) = match self.pass {
-            Some(Half::Low) => (false, self.modifiers.element("neg_lo", number)),
-            Some(_) => (false, self.modifiers.element("neg_hi", number)),
-            None => {
-                tracked.is_sign_applied = true;
-                (tracked.operand.abs, tracked.operand.neg)
-            }
-        };
-        let bits = if abs { fp.magnitude(bits) } else { bits };
-        if neg { fp.negated(bits) } else { bits }
+    /// The manuals speak only of floats, but LLVM also flips the top bit of an integer so.
+    fn with_packed_sign(&mut self, number: usize, is_high: bool, word: Value) -> Value {
+        let name = if self.pass == Some(Half::Low) { "neg_lo" } else { "neg_hi" };
+        let sign = (Format::Half.sign() as u32) << if is_high { 16 } else { 0 };
+        if self.modifiers.element(name, number) { self.ir.xor(word, sign) } else { word }
     }
 
     fn by_denormal_mode(&mut self, kind: Kind, bits: Value) -> Value {
@@ -119,11 +119,16 @@ impl Context<'_> {
         let (ir, wave, ty) = (self.ir, self.wave, kind.ty());
         let flag = |holds| ir.select(holds, ir.constant(ty, 1), 0);
         let source = self.take(index)?;
-        self.note_source(source, kind);
+        self.note_source(source);
         Ok(match source {
             decoder::Value::Integer(number) => ir.constant(ty, i64::from(number) as u64),
             decoder::Value::Float(number) => ir.constant(ty, inline_float(number, kind)),
-            decoder::Value::Literal(word) => ir.constant(ty, literal(word, kind)),
+            decoder::Value::Literal(word) => {
+                let (place, word) =
+                    self.instruction.whole_literal(index).unwrap_or((self.literal, word));
+                self.literal |= place;
+                ir.constant(ty, literal(word, kind))
+            }
             decoder::Value::Special { name: "src_scc", .. } => flag(wave.get(Register::Scc)),
             decoder::Value::Special { name: "src_vccz", .. } => flag(ir.eq(wave.mask(VCC), 0)),
             decoder::Value::Special { name: "src_execz", .. } => flag(ir.eq(wave.mask(EXEC), 0)),
@@ -150,13 +155,14 @@ impl Context<'_> {
         words.reduce(|low, high| self.ir.pack(low, high)).ok_or(Reason::Opcode)
     }
 
-    fn note_source(&mut self, source: decoder::Value<'static>, kind: Kind) {
+    fn note_source(&mut self, source: decoder::Value<'static>) {
         use decoder::Value::{Literal, Register, Special};
-        self.halves_literal |= matches!(source, Literal(_)) && kind.bits() == 16;
         let uses_bus = match source {
             Special { name, .. } => name != "null",
             other => matches!(other, Register { file: File::Scalar, .. } | Literal(_)),
         };
+        // There is one literal, however much of it each operand shows.
+        let source = if let Literal(_) = source { Literal(0) } else { source };
         if uses_bus && !self.scalar_sources.contains(&source) {
             self.scalar_sources.push(source);
         }
