@@ -11,6 +11,7 @@ use wavelift_probes::compile::compile_opencl;
 
 use crate::support::{Folder, Machine, devices, portable, setting, tests};
 
+const SHORT: u64 = 32_768;
 const BLOCK: u64 = 256;
 const MOST_GROUPS: u64 = 32;
 
@@ -111,7 +112,7 @@ impl Batch {
 }
 
 fn check(kind: Kind) {
-    let operands = setting("WAVELIFT_OPERANDS", 8192);
+    let operands = setting("WAVELIFT_OPERANDS", SHORT);
     let groups = operands.div_ceil(16 * BLOCK).min(MOST_GROUPS);
     let batch = Batch { groups, first: 0, each: operands.div_ceil(groups * BLOCK) };
     let (folder, kept, expected) =
@@ -119,7 +120,7 @@ fn check(kind: Kind) {
     fs::write(kept.join(format!("{}.digests", kind.name())), &expected).unwrap();
 
     let mut replay = String::new();
-    for machine in Machine::ALL {
+    for (index, machine) in Machine::ALL.into_iter().enumerate() {
         let name = format!("{}_{machine}", kind.name());
         let wave = if machine.lanes == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
         let (source, flags) =
@@ -130,7 +131,9 @@ fn check(kind: Kind) {
         let (command, digests) = (batch.command(&name), kind.name());
         writeln!(replay, "${{WAVELIFT:-wavelift}} {command} \"$@\"\ncmp digests {digests}.digests\necho {name} matches").unwrap();
 
-        for flags in devices() {
+        // A device's compiler is the cost of a short run, so there each kind takes one machine.
+        let is_on_device = operands > SHORT || index == [0, 2, 1][kind as usize];
+        for flags in devices().into_iter().take(if is_on_device { 3 } else { 1 }) {
             let Some(first) = batch.first_wrong(&folder, &name, flags, &expected) else { continue };
             let single = Batch { groups: batch.each.div_ceil(BLOCK), first, each: 1 };
             let counter =

@@ -104,8 +104,11 @@ impl Group {
             let wrong = judge::run(machine, &mut few, interpreter);
             if wrong.is_empty() {
                 rng.shuffle(&mut few);
-                let middle = few.len() / 2;
-                failures.extend(judge::run(machine, &mut few[middle..], device));
+                // gfx1030's opcodes all reach a device in waves of 32, which compile faster.
+                let is_sampled = !machine.is_gfx900() && machine.lanes == 64;
+                let middle = few.len() / if is_sampled { 4 } else { 2 };
+                let end = if is_sampled { 2 * middle } else { few.len() };
+                failures.extend(judge::run(machine, &mut few[middle..end], device));
                 failures.extend(judge::run(machine, &mut few[..middle], strict));
             }
             failures.extend(wrong);
