@@ -4,7 +4,7 @@
 //! [`judge`].
 
 use crate::interface::user_data_address;
-use crate::ir::{Access, Builder, Input, Op, Scope, Sharing, Type, Value};
+use crate::ir::{Access, Builder, Footprint, Input, Op, Scope, Sharing, Type, Value};
 use crate::numerics::Format;
 use crate::passes::count_passes;
 use crate::profile::{Denormals, Profile};
@@ -121,7 +121,7 @@ pub fn probe(candidate: &Profile) -> Result<Module, Unsuited> {
     let [low, high] = [ir.low(votes), ir.high(votes)].map(|half| ir.unary(Op::CountOnes, half));
     write(LANES_WORD, ir.add(low, high));
     write(LOOP_WORD, count_passes(&ir, read(LOOP_WORD)));
-    spirv::emit(&ir.finish(), 1, candidate)
+    spirv::emit(&ir.finish(), &Footprint::ONE_WAVE, candidate)
 }
 
 /// `candidate`, with what the probe showed about arithmetic and loops.

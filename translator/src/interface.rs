@@ -4,19 +4,25 @@
 //! addresses of everything else: the user data, a control block in which the shader reports how
 //! it ended, an abort flag, and a page table against which guest accesses are checked.
 
-use std::fmt;
 use std::ops::Range;
 
+pub use crate::fault::{Fault, FaultKind};
 use crate::ir::{Access, Builder, Input, Scope, Sharing, Value};
 
 /// Changes whenever anything in this module changes its layout.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Bytes of memory that one page table entry covers.
 pub const PAGE_BYTES: u64 = 4096;
 
 /// The size of the control block. The host zeroes it before a dispatch.
 pub const CONTROL_BYTES: usize = 128;
+
+/// Flat addresses with this high word are offsets in the workgroup's LDS.
+pub const SHARED_APERTURE: u32 = 0x1_0000;
+
+/// Flat addresses with this high word are offsets in the work-item's scratch memory.
+pub const PRIVATE_APERTURE: u32 = 0x2_0000;
 
 /// The push constants.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +42,10 @@ pub struct Parameters {
     pub pages: u32,
     /// Added to the workgroup's position, so that a grid may take several dispatches.
     pub first_workgroup: [u32; 3],
+    /// The address at which the guest finds its code's first word, and so its constants.
+    pub image: u64,
+    /// The address of [`crate::Module::spill_bytes`] for each workgroup of the dispatch.
+    pub spill: u64,
 }
 
 /// The first word of each of the [`Parameters`].
@@ -48,19 +58,22 @@ pub(crate) enum Parameter {
     PageTable = 8,
     Pages = 10,
     FirstWorkgroup = 11,
+    Image = 14,
+    Spill = 16,
 }
 
 impl Parameters {
     /// The size of the push constant range, in words.
-    pub const WORDS: usize = 14;
+    pub const WORDS: usize = 18;
 
     /// The fields in order, addresses with their low word first.
     pub fn words(&self) -> [u32; Self::WORDS] {
         let addresses = [self.user_data, self.control, self.abort, self.window, self.page_table];
-        let mut words = (addresses.into_iter())
-            .flat_map(|address| [address as u32, (address >> 32) as u32])
+        let halves = |address: u64| [address as u32, (address >> 32) as u32];
+        let mut words = (addresses.into_iter().flat_map(halves))
             .chain([self.pages])
-            .chain(self.first_workgroup);
+            .chain(self.first_workgroup)
+            .chain([self.image, self.spill].into_iter().flat_map(halves));
         std::array::from_fn(|_| words.next().unwrap_or(0))
     }
 }
@@ -98,11 +111,13 @@ pub(crate) enum Word {
     /// Some wave has given up, so the rest need not start.
     Stopped = 16,
     LoopCut = 17,
-    /// The faulting instruction's offset plus its [`FaultKind`], or zero.
+    /// A [`FaultKind::site_code`], or zero.
     FaultSite = 18,
     /// The address, low word first, and the work-item.
     FaultDetails = 19,
     FaultWorkgroup = 22,
+    /// The first fault of some lane was [`FaultKind::Misaligned`].
+    Misaligned = 25,
 }
 
 impl Word {
@@ -112,10 +127,15 @@ impl Word {
 }
 
 /// A flag that waves and the host share while the shader runs.
-pub(crate) const FLAG: Access = Access::word(Scope::Wave, Sharing::Device);
+pub(crate) const FLAG: Access = Access::word(Scope::Wave, Sharing::Host);
 
 pub(crate) fn raise(ir: &Builder, flag: Word, condition: Value) {
     ir.store(FLAG, condition, flag.address(ir), &[ir.u32(1)]);
+}
+
+/// The workgroup's position in the whole grid.
+pub(crate) fn workgroup_id(ir: &Builder, axis: u32) -> Value {
+    ir.add(ir.input(Input::Workgroup(axis)), Parameter::FirstWorkgroup.word(ir, axis))
 }
 
 /// A zero that no compiler can know.
@@ -125,49 +145,6 @@ pub(crate) fn opaque_zero(ir: &Builder) -> Value {
 
 pub(crate) fn user_data_address(ir: &Builder, word: Value) -> Value {
     ir.add(Parameter::UserData.address(ir), ir.shl(ir.zero_extend(word), 2))
-}
-
-/// What a wave could not do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum FaultKind {
-    /// Part of an access lies outside every buffer.
-    OutsideBuffers = 1,
-    /// An address is not a multiple of its element's size, which is not modelled.
-    Misaligned = 2,
-    /// Bits of MODE were set that are not modelled. They stand in for the address.
-    Mode = 3,
-}
-
-/// An instruction that a shader did not carry out. If there were several, this is one of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Fault {
-    /// What was wrong with it.
-    pub kind: FaultKind,
-    /// The instruction's offset in the code, in bytes.
-    pub offset: u32,
-    /// The guest address.
-    pub address: u64,
-    /// The work-item's number in its workgroup, with x varying fastest.
-    pub workitem: u32,
-    /// The workgroup's position in the grid.
-    pub workgroup: [u32; 3],
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Fault { address, workitem, workgroup: [x, y, z], .. } = self;
-        write!(f, "work-item {workitem} of workgroup {x},{y},{z} ")?;
-        match self.kind {
-            FaultKind::OutsideBuffers => write!(f, "accessed {address:#x}, outside every buffer"),
-            FaultKind::Misaligned => write!(
-                f,
-                "accessed {address:#x}, which is misaligned; unaligned access is not modelled"
-            ),
-            FaultKind::Mode => write!(f, "failed: {}", crate::Reason::Mode(*address as u32)),
-        }
-    }
 }
 
 /// How a dispatch ended. Memory holds the guest's results only after `Finished`.
@@ -193,13 +170,12 @@ impl Ending {
         // A wave runs on with nonsense after a cut loop, so any fault may be a consequence.
         if word(Word::LoopCut, 0) != 0 {
             Ending::LoopCut
-        } else if site != 0 {
+        } else if let Some((offset, kind)) = FaultKind::site(site) {
             let [low, high, workitem] = [0, 1, 2].map(|index| word(Word::FaultDetails, index));
-            let kinds = [FaultKind::Misaligned, FaultKind::Mode];
-            let kind = kinds.into_iter().find(|&kind| kind as u32 == site % 4);
             Ending::Faulted(Fault {
-                kind: kind.unwrap_or(FaultKind::OutsideBuffers),
-                offset: site - site % 4,
+                kind,
+                offset,
+                met_misalignment: word(Word::Misaligned, 0) != 0,
                 address: u64::from(high) << 32 | u64::from(low),
                 workitem,
                 workgroup: [0, 1, 2].map(|axis| word(Word::FaultWorkgroup, axis)),

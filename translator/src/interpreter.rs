@@ -1,11 +1,14 @@
-//! Runs the IR on the host, one wave at a time, in the host's exact arithmetic.
+//! Runs the IR on the host, in the host's exact arithmetic. Workgroups run in order, and the waves
+//! of each take turns.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Instant;
 
 use crate::interface::Parameters;
 use crate::ir::{
-    BlockId, Edge, Function, Input, Op, Scope, Scopes, Terminator, Value, Width, evaluate,
+    Access, BlockId, Edge, Footprint, Function, Input, Op, Scope, Scopes, Space, Terminator, Value,
+    evaluate,
 };
 
 /// A dispatch for the interpreter.
@@ -35,38 +38,58 @@ pub enum Interrupted {
     WildAccess(u64),
 }
 
-/// Blocks to run between two looks at the clock.
-const CLOCK_INTERVAL: u32 = 1024;
+/// Blocks that a wave runs before the next has its turn, since it may be waiting for that one.
+const TURN: u32 = 1024;
 
-pub(crate) fn run(function: &Function, waves: u32, dispatch: Dispatch) -> Result<(), Interrupted> {
+pub(crate) fn run(
+    function: &Function,
+    footprint: &Footprint,
+    dispatch: Dispatch,
+) -> Result<(), Interrupted> {
     let [width, height, depth] = dispatch.grid;
-    let mut machine = Machine::new(function, dispatch);
+    let mut machine = Machine::new(function, footprint, dispatch);
     for z in 0..depth {
         for y in 0..height {
             for x in 0..width {
-                for wave in 0..waves {
-                    machine.run_wave([x, y, z], wave)?;
-                }
+                machine.run_workgroup([x, y, z])?;
             }
         }
     }
     Ok(())
 }
 
+/// A wave that has started.
+#[derive(Clone)]
+struct Wave {
+    block: BlockId,
+    cells: Vec<u64>,
+    scratch: Vec<u8>,
+}
+
+enum Pause {
+    Ended,
+    AtBarrier,
+    TurnOver,
+}
+
 struct Machine<'a> {
     function: &'a Function,
+    footprint: &'a Footprint,
     dispatch: Dispatch<'a>,
-    /// Where each value lies in `cells`: one cell for the wave, or one for each lane.
+    /// Where each value lies in a wave's cells: one cell for the wave, or one for each lane.
     places: Vec<Range<usize>>,
-    cells: Vec<u64>,
     inputs: Vec<(Value, Input)>,
+    /// A wave with nothing but its constants.
+    blank: Wave,
+    /// Waves that have ended, for their memory.
+    spare: Vec<Wave>,
+    lds: Vec<u8>,
     /// An edge's arguments, read before any parameter is written.
     in_transit: Vec<u64>,
-    blocks_run: u32,
 }
 
 impl<'a> Machine<'a> {
-    fn new(function: &'a Function, dispatch: Dispatch<'a>) -> Self {
+    fn new(function: &'a Function, footprint: &'a Footprint, dispatch: Dispatch<'a>) -> Self {
         let scopes = Scopes::of(function);
         let (mut places, mut cells, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
         for (value, node) in function.values() {
@@ -81,98 +104,138 @@ impl<'a> Machine<'a> {
             }
             places.push(start..cells.len());
         }
-        Machine { function, dispatch, places, cells, inputs, in_transit: Vec::new(), blocks_run: 0 }
+        let scratch = vec![0; (footprint.scratch_bytes * function.lanes) as usize];
+        Machine {
+            function,
+            footprint,
+            dispatch,
+            places,
+            inputs,
+            blank: Wave { block: BlockId::ENTRY, cells, scratch },
+            spare: Vec::new(),
+            lds: vec![0; footprint.lds_bytes as usize],
+            in_transit: Vec::new(),
+        }
     }
 
-    fn run_wave(&mut self, workgroup: [u32; 3], wave: u32) -> Result<(), Interrupted> {
+    fn run_workgroup(&mut self, workgroup: [u32; 3]) -> Result<(), Interrupted> {
+        let mut unborn = 0..self.footprint.waves;
+        let (mut running, mut waiting) = (VecDeque::new(), VecDeque::new());
+        loop {
+            let next = unborn.next().map(|number| self.start(workgroup, number));
+            let Some(mut wave) = next.or_else(|| running.pop_front()) else {
+                if waiting.is_empty() {
+                    return Ok(());
+                }
+                running.append(&mut waiting);
+                continue;
+            };
+            if self.dispatch.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                return Err(Interrupted::Deadline);
+            }
+            match self.take_turn(&mut wave)? {
+                Pause::Ended => self.spare.push(wave),
+                Pause::AtBarrier => waiting.push_back(wave),
+                Pause::TurnOver => running.push_back(wave),
+            }
+        }
+    }
+
+    fn start(&mut self, workgroup: [u32; 3], number: u32) -> Wave {
+        let mut wave = self.spare.pop().unwrap_or_else(|| self.blank.clone());
+        wave.block = BlockId::ENTRY;
         let parameters = self.dispatch.parameters.words();
         for &(value, input) in &self.inputs {
-            for (lane, cell) in (0..).zip(&mut self.cells[self.places[value.index()].clone()]) {
+            for (lane, cell) in (0..).zip(&mut wave.cells[self.places[value.index()].clone()]) {
                 *cell = u64::from(match input {
                     Input::Parameter(word) => parameters[word as usize],
                     Input::Workgroup(axis) => workgroup[axis as usize],
-                    Input::Wave => wave,
+                    Input::Workgroups(axis) => self.dispatch.grid[axis as usize],
+                    Input::Wave => number,
                     Input::Lane => lane,
+                    Input::Workitem => number * self.function.lanes + lane,
                 });
             }
         }
-        let mut block = &self.function[BlockId::ENTRY];
-        loop {
-            self.check_clock()?;
+        wave
+    }
+
+    fn take_turn(&mut self, wave: &mut Wave) -> Result<Pause, Interrupted> {
+        for _ in 0..TURN {
+            let block = &self.function[wave.block];
             for &value in &block.body {
-                self.execute(value)?;
+                self.execute(wave, value)?;
             }
-            let edge = match &block.terminator {
-                Terminator::Return => return Ok(()),
-                Terminator::Jump(edge) => edge,
-                Terminator::Branch(condition, edges) => {
-                    &edges[usize::from(self.get(*condition, 0) == 0)]
+            match &block.terminator {
+                Terminator::Return | Terminator::Stop => return Ok(Pause::Ended),
+                Terminator::Jump(edge) => self.follow(wave, edge),
+                Terminator::Barrier(edge) => {
+                    self.follow(wave, edge);
+                    return Ok(Pause::AtBarrier);
                 }
-            };
-            self.follow(edge);
-            block = &self.function[edge.target];
+                Terminator::Branch(condition, edges) => {
+                    let is_taken = self.get(wave, *condition, 0) != 0;
+                    self.follow(wave, &edges[usize::from(!is_taken)]);
+                }
+            }
         }
+        Ok(Pause::TurnOver)
     }
 
-    fn check_clock(&mut self) -> Result<(), Interrupted> {
-        self.blocks_run = (self.blocks_run + 1) % CLOCK_INTERVAL;
-        let is_late = self.blocks_run == 0
-            && self.dispatch.deadline.is_some_and(|deadline| Instant::now() > deadline);
-        if is_late { Err(Interrupted::Deadline) } else { Ok(()) }
-    }
-
-    fn follow(&mut self, edge: &Edge) {
+    fn follow(&mut self, wave: &mut Wave, edge: &Edge) {
         self.in_transit.clear();
         for (parameter, argument) in self.function.bindings(edge) {
             for lane in 0..self.places[parameter.index()].len() {
-                self.in_transit.push(self.get(argument, lane));
+                self.in_transit.push(self.get(wave, argument, lane));
             }
         }
         let parameters = self.function[edge.target].parameters.iter();
         let cells = parameters.flat_map(|parameter| self.places[parameter.index()].clone());
         for (cell, &bits) in cells.zip(&self.in_transit) {
-            self.cells[cell] = bits;
+            wave.cells[cell] = bits;
         }
+        wave.block = edge.target;
     }
 
-    fn get(&self, value: Value, lane: usize) -> u64 {
+    fn get(&self, wave: &Wave, value: Value, lane: usize) -> u64 {
         let place = &self.places[value.index()];
-        self.cells[(place.start + lane).min(place.end - 1)]
+        wave.cells[(place.start + lane).min(place.end - 1)]
     }
 
-    fn execute(&mut self, value: Value) -> Result<(), Interrupted> {
+    fn execute(&mut self, wave: &mut Wave, value: Value) -> Result<(), Interrupted> {
         let node = &self.function[value];
         let arguments = node.arguments();
-        let lanes = self.function.lanes as usize;
-        let first_type = self.function[arguments[0]].ty;
+        let Some(&first) = arguments.first() else { return Ok(()) };
+        let (lanes, first_type) = (self.function.lanes as usize, self.function[first].ty);
         for (lane, cell) in self.places[value.index()].clone().enumerate() {
-            let argument = |index: usize| arguments.get(index).map_or(0, |&a| self.get(a, lane));
+            let argument =
+                |index: usize| arguments.get(index).map_or(0, |&a| self.get(wave, a, lane));
             let [a, b, c] = [argument(0), argument(1), argument(2)];
-            let ballot =
-                || (0..lanes).map(|lane| self.get(arguments[0], lane) << lane).sum::<u64>();
-            self.cells[cell] = match node.op {
+            let ballot = || (0..lanes).map(|lane| self.get(wave, first, lane) << lane).sum::<u64>();
+            wave.cells[cell] = match node.op {
                 Op::Ballot => ballot(),
                 Op::Any => (ballot() != 0).into(),
                 Op::LaneBit => a >> lane & 1,
-                Op::ReadLane => self.get(arguments[0], b as usize % lanes),
+                Op::ReadLane => self.get(wave, first, b as usize % lanes),
                 Op::Shuffle(group) => {
                     let group = group as usize;
-                    self.get(arguments[0], lane - lane % group + b as usize % group)
+                    self.get(wave, first, lane - lane % group + b as usize % group)
                 }
-                Op::Load(access) => self.read(a, access.width)?.into(),
+                Op::Load(access) => read(self.bytes(wave, access, a, lane)?),
                 Op::Store(_) | Op::Atomic(..) if a == 0 => 0,
                 Op::Store(access) => {
                     for (index, &piece) in (0..).zip(&arguments[2..]) {
                         let address = b.wrapping_add((index * access.width.bytes()).into());
-                        self.write(address, access.width, self.get(piece, lane) as u32)?;
+                        let bits = self.get(wave, piece, lane);
+                        write(self.bytes(wave, access, address, lane)?, bits);
                     }
                     0
                 }
-                Op::Atomic(kind, _) => {
-                    let expected = argument(3) as u32;
-                    let old = self.read(b, Width::Word)?;
-                    self.write(b, Width::Word, kind.apply(old, c as u32, expected))?;
-                    old.into()
+                Op::Atomic(kind, access) => {
+                    let (expected, bytes) = (argument(3), self.bytes(wave, access, b, lane)?);
+                    let old = read(bytes);
+                    write(bytes, kind.apply(node.ty, old, c, expected));
+                    old
                 }
                 op => evaluate(op, first_type, [a, b, c]).unwrap_or_default(),
             };
@@ -180,21 +243,30 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn bytes(&mut self, address: u64, width: Width) -> Result<&mut [u8], Interrupted> {
-        usize::try_from(address.wrapping_sub(self.dispatch.base))
+    fn bytes<'m>(
+        &'m mut self,
+        wave: &'m mut Wave,
+        access: Access,
+        address: u64,
+        lane: usize,
+    ) -> Result<&'m mut [u8], Interrupted> {
+        let size = self.footprint.scratch_bytes as usize;
+        let (memory, base) = match access.space {
+            Space::Local => (&mut self.lds[..], 0),
+            Space::Private => (&mut wave.scratch[lane * size..][..size], 0),
+            Space::Host | Space::Global => (&mut *self.dispatch.memory, self.dispatch.base),
+        };
+        usize::try_from(address.wrapping_add(access.offset.into()).wrapping_sub(base))
             .ok()
-            .and_then(|at| self.dispatch.memory.get_mut(at..)?.get_mut(..width.bytes() as usize))
+            .and_then(|at| memory.get_mut(at..)?.get_mut(..access.width.bytes() as usize))
             .ok_or(Interrupted::WildAccess(address))
     }
+}
 
-    fn read(&mut self, address: u64, width: Width) -> Result<u32, Interrupted> {
-        let bytes = self.bytes(address, width)?;
-        Ok(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)))
-    }
+fn read(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
 
-    fn write(&mut self, address: u64, width: Width, word: u32) -> Result<(), Interrupted> {
-        let bytes = self.bytes(address, width)?;
-        bytes.copy_from_slice(&word.to_le_bytes()[..bytes.len()]);
-        Ok(())
-    }
+fn write(bytes: &mut [u8], bits: u64) {
+    bytes.copy_from_slice(&bits.to_le_bytes()[..bytes.len()]);
 }

@@ -1,14 +1,22 @@
 //! The state that a wave starts in, and the registers that are saved when it ends.
 
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use wavelift_decoder::{Target, WaveSize};
 
 use crate::Mode;
+use crate::ir::Footprint;
 
 /// The most work-items in a guest workgroup.
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
+
+/// The most LDS that a workgroup can have.
+pub const MAX_LDS_BYTES: u32 = 64 * 1024;
+
+/// The most scratch memory that the hardware can give a work-item, in waves of 32.
+pub const MAX_SCRATCH_BYTES: u32 = 256 * 1024;
 
 /// One 32-bit register, or SCC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -92,6 +100,26 @@ pub enum Source {
     WorkitemId(u32),
 }
 
+/// How work-items become invocations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mapping {
+    /// A subgroup runs a wave, in lockstep. It serves all code.
+    Exact,
+    /// Each invocation runs one work-item by itself. Asking for it gives it only to code that
+    /// provably cannot tell.
+    Narrow,
+}
+
+/// Pointers in a block of arguments, no two of which lead into the same buffer or into that block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SeparateBuffers {
+    /// The first of the two words of user data that hold the block's address.
+    pub user_data: u32,
+    /// Where the pointers are in the block, in bytes.
+    pub offsets: Vec<u32>,
+}
+
 /// Everything but the code that decides what a shader does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -113,6 +141,26 @@ pub struct Layout {
     /// Registers to save in the user data when the wave ends, each with its first word. A vector
     /// register takes a word for each work-item.
     pub outputs: Vec<(Register, u32)>,
+    /// The offset of the first instruction, in bytes.
+    pub entry: u32,
+    /// The offsets that hold code, and not data.
+    pub text: Range<u32>,
+    /// Places among the words that hold the address of some other place once they are loaded, both
+    /// as offsets in bytes. Only through these can a computed call find code that no instruction
+    /// names.
+    pub pointers: Vec<(u32, u32)>,
+    /// Bytes of LDS that a workgroup has, with those that the launch adds.
+    pub lds_bytes: u32,
+    /// Bytes of scratch memory that a work-item has.
+    pub scratch_bytes: u32,
+    /// Which arguments point to buffers that do not overlap, if that is known. It lets more code
+    /// have the narrow mapping.
+    pub separate_buffers: Option<SeparateBuffers>,
+    /// Whether the narrow mapping may be used.
+    pub mapping: Mapping,
+    /// Loads and stores may have any address, which makes the shader larger and slower. Otherwise
+    /// one that is not aligned to its element is [`crate::interface::FaultKind::Misaligned`].
+    pub unaligned: bool,
     /// Running off the end of the code ends the wave, instead of being refused.
     pub open_ended: bool,
     /// Every access is checked against the page table. Without that, a stray one can crash the
@@ -133,6 +181,14 @@ impl Layout {
             scalar_registers: SCALAR_REGISTERS.into(),
             inputs: Vec::new(),
             outputs: Vec::new(),
+            entry: 0,
+            text: 0..u32::MAX,
+            pointers: Vec::new(),
+            lds_bytes: 0,
+            scratch_bytes: 0,
+            separate_buffers: None,
+            mapping: Mapping::Narrow,
+            unaligned: false,
             open_ended: false,
             checked: true,
         }
@@ -150,8 +206,30 @@ impl Layout {
         self.workgroup_size.iter().fold(1, |count, &size| count.saturating_mul(size))
     }
 
-    pub(crate) fn waves(&self) -> u32 {
-        self.workitems().div_ceil(self.wave.lanes())
+    /// Whether a register is saved where one is loaded from, which takes the wave's lockstep.
+    pub(crate) fn outputs_overlap_inputs(&self) -> bool {
+        let words = |first: u32, is_vector| {
+            first..first.saturating_add(if is_vector { self.workitems() } else { 1 })
+        };
+        let mut inputs = self.inputs.iter().filter_map(|&(_, source)| match source {
+            Source::UserData(first) => Some(words(first, false)),
+            Source::LaneData(first) => Some(words(first, true)),
+            _ => None,
+        });
+        inputs.any(|input| {
+            let mut outputs = self.outputs.iter().map(|&(it, first)| words(first, it.is_vector()));
+            outputs.any(|output| output.start < input.end && input.start < output.end)
+        })
+    }
+
+    /// The hardware allocates LDS and scratch in granules, and the spare bytes work as the others.
+    pub(crate) fn footprint(&self) -> Footprint {
+        Footprint {
+            waves: self.workitems().div_ceil(self.wave.lanes()),
+            lds_bytes: self.lds_bytes.next_multiple_of(512),
+            scratch_bytes: self.scratch_bytes.next_multiple_of(1024 / self.wave.lanes()),
+            ..Footprint::ONE_WAVE
+        }
     }
 
     /// The error says what is wrong.
@@ -161,6 +239,20 @@ impl Layout {
             return Err(format!(
                 "a workgroup has 1 to {MAX_WORKGROUP_SIZE} work-items, not {x}×{y}×{z}"
             ));
+        }
+        for (what, bytes, most) in [
+            ("a workgroup's LDS", self.lds_bytes, MAX_LDS_BYTES),
+            ("a work-item's scratch memory", self.scratch_bytes, MAX_SCRATCH_BYTES),
+        ] {
+            if bytes > most {
+                return Err(format!("{what} has at most {most} bytes, not {bytes}"));
+            }
+        }
+        if self.text.start > self.text.end {
+            return Err(format!("the code ends before it starts: {:#x?}", self.text));
+        }
+        if !self.entry.is_multiple_of(4) {
+            return Err(format!("no instruction can start at offset {:#x}", self.entry));
         }
         if self.wave == WaveSize::Wave32 && self.target.default_wave() == WaveSize::Wave64 {
             return Err(format!("{} has only waves of 64 lanes", self.target));

@@ -18,6 +18,7 @@
 //! [`interface`] describes what the shader expects from its host.
 
 pub mod calibration;
+mod fault;
 pub mod interface;
 mod interpreter;
 mod ir;
@@ -33,7 +34,10 @@ mod spirv;
 mod structure;
 
 pub use interpreter::{Dispatch, Interrupted};
-pub use layout::{Layout, MAX_WORKGROUP_SIZE, Register, Source, UnknownRegister};
+pub use layout::{
+    Layout, MAX_LDS_BYTES, MAX_SCRATCH_BYTES, MAX_WORKGROUP_SIZE, Mapping, Register,
+    SeparateBuffers, Source, UnknownRegister,
+};
 pub use lift::census;
 pub use mode::{Mode, Precision};
 pub use numerics::Rounding;

@@ -36,6 +36,10 @@ pub struct Profile {
     pub float64: bool,
     /// The driver leaves long loops early without saying so.
     pub cuts_loops: bool,
+    /// Bytes of shared memory that a workgroup may have. More LDS than that goes to device memory.
+    pub shared_bytes: u32,
+    /// `shaderBufferInt64Atomics` is enabled.
+    pub atomics64: bool,
     /// `VK_KHR_shader_maximal_reconvergence` is enabled.
     pub maximal_reconvergence: bool,
     /// Exactness is traded for speed; see [`Profile::fast`].
@@ -43,7 +47,7 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Trusts nothing but `f64`: right on any device of this width.
+    /// Trusts nothing but `f64` and 64-bit atomics: right on any device of this width.
     pub fn cautious(subgroup_size: u32) -> Self {
         Profile {
             subgroup_size,
@@ -54,6 +58,8 @@ impl Profile {
             folds_zeros: true,
             float64: true,
             cuts_loops: true,
+            shared_bytes: 16 * 1024,
+            atomics64: true,
             maximal_reconvergence: false,
             is_fast: false,
         }
@@ -69,6 +75,7 @@ impl Profile {
             keeps_denormals64: true,
             folds_zeros: false,
             cuts_loops: false,
+            shared_bytes: 48 * 1024,
             ..Profile::cautious(subgroup_size)
         }
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::interpreter::{self, Dispatch, Interrupted};
-use crate::ir::{self, Function};
+use crate::ir::{self, Footprint, Function};
+use crate::passes::Observes;
 use crate::spirv::{self, Module, Unsuited};
-use crate::{Error, Layout, Profile, lift, passes};
+use crate::{Error, Layout, Mapping, Profile, lift, passes};
 
 /// Translates machine code, which starts at its first word, for a device.
 pub fn translate(words: &[u32], layout: &Layout, profile: &Profile) -> Result<Module, Error> {
@@ -17,7 +18,9 @@ pub fn translate(words: &[u32], layout: &Layout, profile: &Profile) -> Result<Mo
 #[derive(Clone, Debug)]
 pub struct Program {
     function: Function,
-    waves: u32,
+    footprint: Footprint,
+    /// `None` under the narrow mapping.
+    observes: Option<Observes>,
     summary: Summary,
 }
 
@@ -25,7 +28,6 @@ pub struct Program {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Summary {
     pub instructions: usize,
-    pub loops: bool,
     pub approximate: BTreeSet<&'static str>,
 }
 
@@ -33,8 +35,31 @@ impl Program {
     /// Gives every reachable instruction its meaning, or lists those that have none.
     pub fn lift(words: &[u32], layout: &Layout) -> Result<Self, Error> {
         let (function, summary) = lift::lift(words, layout)?;
-        let function = checkpoint("simplified", passes::simplify(checkpoint("lifted", function)));
-        Ok(Program { function, waves: layout.waves(), summary })
+        let function = passes::masks_as_booleans(&passes::simplify(checkpoint("lifted", function)));
+        let mut function = checkpoint("simplified", passes::simplify(function));
+        let mut footprint = layout.footprint();
+        let narrowed = match layout.mapping {
+            Mapping::Narrow => passes::narrow(&function, layout),
+            Mapping::Exact => Err(Observes::Nothing),
+        };
+        let observes = narrowed.as_ref().err().copied();
+        if let Ok(narrowed) = narrowed {
+            (function, footprint.waves) = (checkpoint("narrowed", narrowed), layout.workitems());
+        }
+        footprint.has_loose_barriers = footprint.waves > 1 && passes::has_loose_barriers(&function);
+        let guarded = passes::guard(&function, &footprint, layout.checked);
+        let function = checkpoint("guarded", passes::simplify(guarded));
+        Ok(Program { function, footprint, observes, summary })
+    }
+
+    /// The mapping that the code got.
+    pub fn mapping(&self) -> Mapping {
+        self.observes.map_or(Mapping::Narrow, |_| Mapping::Exact)
+    }
+
+    /// Why the code has the exact mapping, if it has. The words are for people, and may change.
+    pub fn why_exact(&self) -> Option<String> {
+        self.observes.map(|reason| reason.to_string())
     }
 
     /// How many guest instructions are reachable.
@@ -50,13 +75,14 @@ impl Program {
 
     /// Writes the shader for a device.
     pub fn to_spirv(&self, profile: &Profile) -> Result<Module, Unsuited> {
-        let legal = passes::legalize(&self.function, profile, self.summary.loops);
-        spirv::emit(&checkpoint("legalized", legal), self.waves, profile)
+        let (placed, footprint) = passes::place_memory(&self.function, &self.footprint, profile);
+        let legal = passes::legalize(&placed, &footprint, profile);
+        spirv::emit(&checkpoint("legalized", legal), &footprint, profile)
     }
 
     /// Runs the program on the host, as a device would run its shader.
     pub fn interpret(&self, dispatch: Dispatch) -> Result<(), Interrupted> {
-        interpreter::run(&self.function, self.waves, dispatch)
+        interpreter::run(&self.function, &self.footprint, dispatch)
     }
 }
 

@@ -111,6 +111,9 @@ pub enum Reason {
     /// What the opcode does that cannot be done here.
     #[error("{0}")]
     NoMeaning(&'static str),
+    /// A computed jump or call has no known place to go.
+    #[error("its target is not the address of any known function or call")]
+    UnknownTarget,
     /// A branch leads outside the code, or the code ends with no `s_endpgm`.
     #[error("execution would leave the code")]
     LeavesCode,

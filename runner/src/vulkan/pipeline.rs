@@ -36,12 +36,12 @@ impl<'a> Pipeline<'a> {
         }];
         let mut pinned = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
             .required_subgroup_size(module.subgroup_size);
-        let mut stage = vk::PipelineShaderStageCreateInfo::default()
-            .flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS)
-            .stage(STAGE)
-            .name(c"main");
-        if gpu.adapter.pinned_subgroups.is_some() {
-            stage = stage.push_next(&mut pinned);
+        let mut stage = vk::PipelineShaderStageCreateInfo::default().stage(STAGE).name(c"main");
+        if module.subgroup_size > 1 {
+            stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
+            if gpu.adapter.pinned_subgroups.is_some() {
+                stage = stage.push_next(&mut pinned);
+            }
         }
         let action = "compile the shader";
         // SAFETY: the translator writes valid SPIR-V that needs only the enabled features.
@@ -131,8 +131,8 @@ fn check_limits(gpu: &Gpu, module: &Module) -> Result<(), Error> {
     let limits = &gpu.adapter.limits;
     let invocations =
         limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
-    let most =
-        (invocations / module.subgroup_size).min(gpu.adapter.pinned_subgroups.unwrap_or(u32::MAX));
+    let pinned = gpu.adapter.pinned_subgroups.filter(|_| module.subgroup_size > 1);
+    let most = (invocations / module.subgroup_size).min(pinned.unwrap_or(u32::MAX));
     if module.subgroups > most {
         let (waves, name) = (module.subgroups, gpu.name());
         return Err(Error::Limit(format!(

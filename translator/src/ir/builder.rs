@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::fold::fold;
 use super::{
-    Access, Atomic, Block, BlockId, Edge, Function, Input, Known, Node, Op, Scope, Terminator,
-    Type, Value,
+    Access, Atomic, Block, BlockId, Edge, Function, Input, Known, Node, Op, Site, Terminator, Type,
+    Value,
 };
 
 /// Its methods take `&self`, so that calls nest as expressions do.
@@ -17,6 +17,7 @@ struct State {
     function: Function,
     /// For each value.
     known: Vec<Known>,
+    homes: Vec<BlockId>,
     current: BlockId,
     floating: FxHashMap<Node, Value>,
     /// The pure operations of the current block.
@@ -48,6 +49,7 @@ impl Builder {
         Builder(RefCell::new(State {
             function: Function { lanes, nodes: Vec::new(), blocks: vec![Block::default()] },
             known: Vec::new(),
+            homes: Vec::new(),
             current: BlockId::ENTRY,
             floating: FxHashMap::default(),
             available: FxHashMap::default(),
@@ -106,11 +108,32 @@ impl Builder {
         state.available = FxHashMap::default();
     }
 
+    /// The block that defines a value; `None` for a constant or an input.
+    pub fn home(&self, value: Value) -> Option<BlockId> {
+        let state = self.0.borrow();
+        (!state.function[value].op.floats()).then_some(state.homes[value.index()])
+    }
+
+    /// Builds at the end of another block, and comes back.
+    pub fn in_block<T>(&self, block: BlockId, build: impl FnOnce() -> T) -> T {
+        let from = self.current();
+        if from == block {
+            return build();
+        }
+        let available = std::mem::take(&mut self.0.borrow_mut().available);
+        self.switch_to(block);
+        let built = build();
+        self.switch_to(from);
+        self.0.borrow_mut().available = available;
+        built
+    }
+
     pub fn add_parameter(&self, block: BlockId, ty: Type) -> Value {
-        let State { function, known, .. } = &mut *self.0.borrow_mut();
+        let State { function, known, homes, .. } = &mut *self.0.borrow_mut();
         let value = Value(function.nodes.len() as u32);
         function.nodes.push(Node::new(Op::Parameter, ty, &[]));
         known.push(Known { zeros: !ty.all_ones(), ones: 0 });
+        homes.push(block);
         function[block].parameters.push(value);
         value
     }
@@ -123,12 +146,12 @@ impl Builder {
         self.terminate(Terminator::Branch(condition, [taken.into(), other.into()]));
     }
 
-    fn terminate(&self, terminator: Terminator) {
+    pub fn terminate(&self, terminator: Terminator) {
         let state = &mut *self.0.borrow_mut();
         state.function[state.current].terminator = terminator;
     }
 
-    pub(super) fn edit<T>(&self, change: impl FnOnce(&mut Function) -> T) -> T {
+    pub fn edit<T>(&self, change: impl FnOnce(&mut Function) -> T) -> T {
         change(&mut self.0.borrow_mut().function)
     }
 
@@ -144,7 +167,8 @@ impl Builder {
         if let Some(constant) = bits.value().filter(|_| node.op.is_pure() && !node.op.floats()) {
             return self.constant(node.ty, constant);
         }
-        let State { function, known, current, floating, available, .. } = &mut *self.0.borrow_mut();
+        let State { function, known, homes, current, floating, available, .. } =
+            &mut *self.0.borrow_mut();
         let value = Value(function.nodes.len() as u32);
         if node.op.is_pure() {
             let built = if node.op.floats() { floating } else { available };
@@ -155,6 +179,7 @@ impl Builder {
         }
         function.nodes.push(node);
         known.push(bits);
+        homes.push(*current);
         if !node.op.floats() {
             function[*current].body.push(value);
         }
@@ -336,7 +361,7 @@ impl Builder {
     }
 
     pub fn load(&self, access: Access, address: Value) -> Value {
-        self.op(Op::Load(access), Type::U32, &[address])
+        self.op(Op::Load(access), access.width.ty(), &[address])
     }
 
     pub fn store(&self, access: Access, condition: Value, address: Value, pieces: &[Value]) {
@@ -345,11 +370,36 @@ impl Builder {
 
     pub fn atomic(
         &self,
-        (kind, by): (Atomic, Scope),
+        (kind, access): (Atomic, Access),
         condition: Value,
         address: Value,
         operands: &[Value],
     ) -> Value {
-        self.op(Op::Atomic(kind, by), Type::U32, &[&[condition, address], operands].concat())
+        let arguments = [&[condition, address], operands].concat();
+        self.op(Op::Atomic(kind, access), access.width.ty(), &arguments)
+    }
+
+    /// An atomic that replaces a value with any function of it, and gives the old one. It tries
+    /// compare-and-swap until each lane has succeeded, starting from a guess.
+    pub fn update(
+        &self,
+        access: Access,
+        (condition, address, guess): (Value, Value, Value),
+        change: impl FnOnce(Value) -> Value,
+    ) -> Value {
+        let (again, done) = (self.new_block(), self.new_block());
+        let [waits, old] = [Type::Bool, access.width.ty()].map(|ty| self.add_parameter(again, ty));
+        self.jump(Edge { target: again, arguments: vec![condition, guess] });
+        self.switch_to(again);
+        let found = self.atomic((Atomic::CompareSwap, access), waits, address, &[change(old), old]);
+        let (waits, old) = (self.and(waits, self.ne(found, old)), self.select(waits, found, old));
+        self.branch(self.any(waits), Edge { target: again, arguments: vec![waits, old] }, done);
+        self.switch_to(done);
+        old
+    }
+
+    /// See [`Op::Fault`].
+    pub fn fault(&self, site: Site, happens: Value, detail: Value) {
+        self.op(Op::Fault(site), Type::Void, &[happens, detail]);
     }
 }

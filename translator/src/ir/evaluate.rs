@@ -1,7 +1,7 @@
 //! What each operation computes in one lane, in the host's arithmetic. The interpreter and the
 //! constant folder share it.
 
-use super::{Atomic, Op, Type};
+use super::{Op, Type};
 use crate::numerics::Format;
 
 /// Applies a lane-wise operation to bit patterns. `ty` is the type of its first argument. Gives
@@ -119,23 +119,4 @@ fn reciprocal_root(x: f64) -> f64 {
         root = root.next_up();
     }
     root
-}
-
-impl Atomic {
-    /// The word that replaces `old`.
-    pub fn apply(self, old: u32, operand: u32, expected: u32) -> u32 {
-        match self {
-            Atomic::CompareSwap if old != expected => old,
-            Atomic::Swap | Atomic::CompareSwap => operand,
-            Atomic::Add => old.wrapping_add(operand),
-            Atomic::Sub => old.wrapping_sub(operand),
-            Atomic::MinSigned => (old as i32).min(operand as i32) as u32,
-            Atomic::MinUnsigned => old.min(operand),
-            Atomic::MaxSigned => (old as i32).max(operand as i32) as u32,
-            Atomic::MaxUnsigned => old.max(operand),
-            Atomic::And => old & operand,
-            Atomic::Or => old | operand,
-            Atomic::Xor => old ^ operand,
-        }
-    }
 }

@@ -7,6 +7,9 @@ const MAX_NESTING: u32 = 8;
 
 /// A simpler value for the node, if there is one.
 pub(super) fn fold(ir: &Builder, node: &Node) -> Option<Value> {
+    if node.op.is_conditional() && ir.as_constant(node.arguments()[0]) == Some(0) {
+        return Some(ir.constant(if node.ty == Type::Void { Type::Bool } else { node.ty }, 0));
+    }
     constants(ir, node).or_else(|| match *node.arguments() {
         [a] => unary(ir, node, a),
         [a, b] => binary(ir, node, a, b).or_else(|| masks(ir, node.op, a, b)),
@@ -27,6 +30,8 @@ fn constants(ir: &Builder, node: &Node) -> Option<Value> {
 fn unary(ir: &Builder, node: &Node, a: Value) -> Option<Value> {
     let inner = ir.node(a);
     Some(match (node.op, inner.op) {
+        (Op::Any, _) if ir.lanes() == 1 => a,
+        (Op::Ballot, _) if ir.lanes() == 1 => ir.bit(a),
         (Op::Not, Op::Not)
         | (Op::Bitcast, Op::Bitcast)
         | (Op::Low, Op::Pack)
@@ -39,7 +44,6 @@ fn unary(ir: &Builder, node: &Node, a: Value) -> Option<Value> {
             ir.bool(mask != 0)
         }
         (Op::Any, Op::Constant(_)) => a,
-        (Op::Any, Op::LaneBit) => ir.ne(inner.arguments()[0], 0),
         _ => return None,
     })
 }
@@ -63,7 +67,7 @@ fn binary(ir: &Builder, node: &Node, a: Value, b: Value) -> Option<Value> {
         (Op::Pack, Op::High) if left.op == Op::Low && left.arguments() == right.arguments() => {
             left.arguments()[0]
         }
-        (Op::ReadLane | Op::Shuffle(_), _) if ir.as_constant(a).is_some() => a,
+        (Op::ReadLane | Op::Shuffle(_), _) if ir.as_constant(a).is_some() || ir.lanes() == 1 => a,
         (_, Op::Constant(constant)) if left.ty.is_integer() => {
             return with_known_bits(ir, node.op, a, constant);
         }
@@ -107,8 +111,8 @@ fn with_known_bits(ir: &Builder, op: Op, a: Value, constant: u64) -> Option<Valu
 /// Keeps logic on masks in its boolean form, so that a ballot survives only where its bits are
 /// really read.
 fn masks(ir: &Builder, op: Op, a: Value, b: Value) -> Option<Value> {
-    let is_mask = |value| matches!(ir.node(value).op, Op::Ballot | Op::Constant(_));
-    (matches!(op, Op::And | Op::Or | Op::Xor) && is_mask(a) && is_mask(b))
+    let is_mask = |value| ir.node(value).op == Op::Ballot;
+    (matches!(op, Op::And | Op::Or | Op::Xor) && (is_mask(a) || is_mask(b)))
         .then(|| ir.ballot(ir.op(op, Type::Bool, &[ir.lane_bit(a), ir.lane_bit(b)])))
 }
 

@@ -1,6 +1,7 @@
 //! The bits of a value that are the same in every run and every lane.
 
-use super::{Node, Op, Value};
+use super::{Input, Node, Op, Value};
+use crate::MAX_WORKGROUP_SIZE;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Known {
@@ -41,7 +42,7 @@ impl Known {
     }
 
     /// A number that is at most `most`, and a multiple of 2 to the power `alignment`.
-    fn bounded(most: Option<u64>, alignment: u32) -> Self {
+    pub fn bounded(most: Option<u64>, alignment: u32) -> Self {
         let above = most.map_or(0, |most| !u64::MAX.checked_shr(most.leading_zeros()).unwrap_or(0));
         Known { zeros: above | !u64::MAX.checked_shl(alignment).unwrap_or(0), ones: 0 }
     }
@@ -55,13 +56,14 @@ impl Known {
         self.zeros.trailing_ones()
     }
 
-    pub(super) fn of(node: &Node, lanes: u32, known: impl Fn(Value) -> Known) -> Self {
+    pub fn of(node: &Node, lanes: u32, known: impl Fn(Value) -> Known) -> Self {
         let argument = |index: usize| known(node.arguments()[index]);
         let pair = || (argument(0), argument(1));
         let count = || argument(1).value().map(|count| count as u32 % node.ty.bits());
         let Known { zeros, ones } = match node.op {
             Op::Constant(bits) => Known::exactly(bits),
-            Op::Input(super::Input::Lane) => Known::bounded(Some((lanes - 1).into()), 0),
+            Op::Input(Input::Lane) => Known::bounded(Some((lanes - 1).into()), 0),
+            Op::Input(Input::Workitem) => Known::bounded(Some((MAX_WORKGROUP_SIZE - 1).into()), 0),
             Op::Not => Known { zeros: argument(0).ones, ones: argument(0).zeros },
             Op::And => {
                 let (a, b) = pair();
@@ -94,7 +96,7 @@ impl Known {
             Op::Pack => argument(0).replace(u64::MAX << 32, argument(1).shifted_left(32)),
             Op::Low => argument(0),
             Op::High => argument(0).shifted_right(32),
-            Op::Load(access) => {
+            Op::Load(access) | Op::GuestLoad(access) => {
                 Known::bounded(Some(u64::MAX >> (64 - 8 * access.width.bytes())), 0)
             }
             _ => Known::default(),

@@ -6,8 +6,10 @@
 
 mod builder;
 mod evaluate;
+mod flow;
 mod fold;
 mod known;
+mod memory;
 mod op;
 mod print;
 mod scopes;
@@ -18,8 +20,10 @@ use std::ops::{Index, IndexMut};
 
 pub(crate) use builder::Builder;
 pub(crate) use evaluate::evaluate;
+pub(crate) use flow::Flow;
 pub(crate) use known::Known;
-pub(crate) use op::{Access, Atomic, Elementary, Input, Op, Scope, Sharing, Type, Width};
+pub(crate) use memory::{Access, Atomic, Extent, Fence, Footprint, Sharing, Site, Space, Width};
+pub(crate) use op::{Elementary, Input, Op, Scope, Type};
 pub(crate) use scopes::Scopes;
 pub(crate) use validate::validate;
 pub(crate) use variables::{Variable, Variables};
@@ -93,7 +97,12 @@ impl From<BlockId> for Edge {
 pub(crate) enum Terminator {
     #[default]
     Return,
+    /// Ends a wave that has faulted.
+    Stop,
     Jump(Edge),
+    /// Waits until every other wave of the workgroup has ended or is at a barrier. No other edge
+    /// leads to the target.
+    Barrier(Edge),
     /// Takes the first edge if the condition holds.
     Branch(Value, [Edge; 2]),
 }
@@ -101,16 +110,16 @@ pub(crate) enum Terminator {
 impl Terminator {
     pub fn edges(&self) -> &[Edge] {
         match self {
-            Terminator::Return => &[],
-            Terminator::Jump(edge) => std::slice::from_ref(edge),
+            Terminator::Return | Terminator::Stop => &[],
+            Terminator::Jump(edge) | Terminator::Barrier(edge) => std::slice::from_ref(edge),
             Terminator::Branch(_, edges) => edges,
         }
     }
 
     pub fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
-            Terminator::Return => &mut [],
-            Terminator::Jump(edge) => std::slice::from_mut(edge),
+            Terminator::Return | Terminator::Stop => &mut [],
+            Terminator::Jump(edge) | Terminator::Barrier(edge) => std::slice::from_mut(edge),
             Terminator::Branch(_, edges) => edges,
         }
     }
@@ -145,7 +154,7 @@ impl Block {
 /// What one wave runs. Constants and inputs belong to no block and are available everywhere.
 #[derive(Clone, Debug)]
 pub(crate) struct Function {
-    /// Lanes in a wave: 32 or 64.
+    /// Lanes in a wave: 32 or 64, or one under the narrow mapping.
     pub lanes: u32,
     nodes: Vec<Node>,
     blocks: Vec<Block>,

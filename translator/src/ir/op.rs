@@ -1,5 +1,7 @@
 //! The IR's types and operations.
 
+use super::{Access, Atomic, Extent, Fence, Sharing, Site};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
     /// The result of a store.
@@ -63,68 +65,14 @@ pub(crate) enum Input {
     Parameter(u32),
     /// One axis of the workgroup's position in the dispatch.
     Workgroup(u32),
+    /// The dispatch's size along an axis, in workgroups.
+    Workgroups(u32),
     /// The wave's number in its workgroup.
     Wave,
     /// The lane's number in its wave.
     Lane,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Width {
-    Byte,
-    Short,
-    Word,
-}
-
-impl Width {
-    pub fn bytes(self) -> u32 {
-        match self {
-            Width::Byte => 1,
-            Width::Short => 2,
-            Width::Word => 4,
-        }
-    }
-}
-
-/// Who else touches the memory during a dispatch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Sharing {
-    /// Nobody writes what this reads or reads what this writes, so it needs no ordering.
-    None,
-    /// Other lanes of the wave, which see accesses in program order.
-    Wave,
-    /// Other waves, or the host: the access is a relaxed atomic one.
-    Device,
-}
-
-/// How a naturally aligned piece of host memory is accessed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Access {
-    pub width: Width,
-    pub by: Scope,
-    pub sharing: Sharing,
-}
-
-impl Access {
-    pub const fn word(by: Scope, sharing: Sharing) -> Self {
-        Access { width: Width::Word, by, sharing }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Atomic {
-    Swap,
-    /// Takes the new value, then the value expected.
-    CompareSwap,
-    Add,
-    Sub,
-    MinSigned,
-    MinUnsigned,
-    MaxSigned,
-    MaxUnsigned,
-    And,
-    Or,
-    Xor,
+    /// The lane's number in its workgroup.
+    Workitem,
 }
 
 /// A function of an `F32` that devices only approximate. The guest's angles are in turns.
@@ -233,8 +181,18 @@ pub(crate) enum Op {
     Load(Access),
     /// Takes a condition, an address and up to four consecutive pieces.
     Store(Access),
-    /// Takes a condition, an address and the operands. Gives the old word, or zero if skipped.
-    Atomic(Atomic, Scope),
+    /// Takes a condition, an address and the operands. Gives the old value, or zero if skipped.
+    Atomic(Atomic, Access),
+    Fence(Fence),
+
+    // The guard pass replaces the rest.
+    /// Takes a condition and an address. Gives whether the access is to be made, and faults if
+    /// the condition holds and it may not be.
+    Check(Extent),
+    /// Takes a `Check`'s result and an address. Gives zero where the access is not made.
+    GuestLoad(Access),
+    /// Takes a condition, and a `U64` that says more. The lane runs on, and its results are void.
+    Fault(Site),
 }
 
 impl Op {
@@ -253,15 +211,22 @@ impl Op {
             || matches!(self, Op::FlushingMul | Op::FlushingMulAdd)
     }
 
-    pub fn writes_memory(self) -> bool {
-        matches!(self, Op::Store(_) | Op::Atomic(..))
+    /// Whether it matters even if nothing uses its result.
+    pub fn has_effect(self) -> bool {
+        matches!(self, Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Check(_) | Op::Fault(_))
     }
 
-    /// Who makes the access, for the operations that touch memory.
-    pub fn accessor(self) -> Option<Scope> {
+    /// Whether its first argument is a condition without which it does nothing and gives zero.
+    pub fn is_conditional(self) -> bool {
+        matches!(
+            self,
+            Op::Store(_) | Op::Atomic(..) | Op::GuestLoad(_) | Op::Check(_) | Op::Fault(_)
+        )
+    }
+
+    pub fn access(self) -> Option<Access> {
         match self {
-            Op::Load(access) | Op::Store(access) => Some(access.by),
-            Op::Atomic(_, by) => Some(by),
+            Op::Load(it) | Op::GuestLoad(it) | Op::Store(it) | Op::Atomic(_, it) => Some(it),
             _ => None,
         }
     }
@@ -269,8 +234,8 @@ impl Op {
     /// Whether the same arguments always give the same result, with no other effect.
     pub fn is_pure(self) -> bool {
         match self {
-            Op::Load(access) => access.sharing == Sharing::None,
-            other => !other.writes_memory(),
+            Op::Load(access) | Op::GuestLoad(access) => access.sharing == Sharing::None,
+            other => !other.has_effect(),
         }
     }
 }

@@ -33,6 +33,8 @@ impl Display for Function {
             }
             match &block.terminator {
                 Terminator::Return => writeln!(f, "    return")?,
+                Terminator::Stop => writeln!(f, "    stop")?,
+                Terminator::Barrier(to) => writeln!(f, "    barrier {}", edge(to))?,
                 Terminator::Jump(to) => writeln!(f, "    jump {}", edge(to))?,
                 Terminator::Branch(condition, [taken, other]) => {
                     let condition = name(*condition);

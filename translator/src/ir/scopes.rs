@@ -9,7 +9,13 @@ pub(crate) struct Scopes(Vec<Scope>);
 
 impl Scopes {
     pub fn of(function: &Function) -> Self {
-        let start = |op| if op == Op::Input(Input::Lane) { Scope::Lane } else { Scope::Wave };
+        if function.lanes == 1 {
+            return Scopes(vec![Scope::Wave; function.value_count()]);
+        }
+        let start = |op| match op {
+            Op::Input(Input::Lane | Input::Workitem) => Scope::Lane,
+            _ => Scope::Wave,
+        };
         let mut scopes = Scopes(function.values().map(|(_, node)| start(node.op)).collect());
         let order = function.reverse_postorder();
         let mut changed = true;
@@ -20,7 +26,9 @@ impl Scopes {
                     scopes.0[value.index()] = match node.op {
                         Op::Ballot | Op::Any | Op::ReadLane => Scope::Wave,
                         Op::LaneBit => Scope::Lane,
-                        op => op.accessor().unwrap_or_else(|| scopes.widest(node.arguments())),
+                        op => {
+                            op.access().map_or_else(|| scopes.widest(node.arguments()), |it| it.by)
+                        }
                     };
                 }
                 for edge in function[block].terminator.edges() {

@@ -1,9 +1,6 @@
 //! Checks the rules that the passes and back ends rely on: types, scopes and dominance.
 
-use petgraph::algo::dominators;
-use petgraph::graphmap::DiGraphMap;
-
-use super::{Atomic, BlockId, Function, Node, Op, Scope, Scopes, Type};
+use super::{Access, Atomic, BlockId, Flow, Function, Node, Op, Scope, Scopes, Type};
 
 /// The error describes the first broken rule.
 pub(crate) fn validate(function: &Function) -> Result<(), String> {
@@ -18,7 +15,9 @@ pub(crate) fn validate(function: &Function) -> Result<(), String> {
             let uniform = match node.op {
                 Op::LaneBit => node.arguments(),
                 Op::ReadLane => &node.arguments()[1..],
-                op if op.accessor() == Some(Scope::Wave) => node.arguments(),
+                op if op.access().is_some_and(|access| access.by == Scope::Wave) => {
+                    node.arguments()
+                }
                 _ => &[],
             };
             if scopes.widest(uniform) == Scope::Lane {
@@ -40,7 +39,7 @@ pub(crate) fn validate(function: &Function) -> Result<(), String> {
             }
         }
     }
-    definitions_dominate_uses(function, &order)
+    definitions_dominate_uses(function)
 }
 
 fn is_well_typed(function: &Function, node: &Node) -> bool {
@@ -80,29 +79,27 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
         Op::LaneBit => is(&[function.mask_type()], Bool),
         Op::Any => is(&[Bool], Bool),
         Op::ReadLane | Op::Shuffle(_) => is(&[U32, U32], U32),
-        Op::Load(_) => is(&[U64], U32),
-        Op::Store(_) => (3..=6).any(|count| is(&[Bool, U64, U32, U32, U32, U32][..count], Void)),
-        Op::Atomic(Atomic::CompareSwap, _) => is(&[Bool, U64, U32, U32], U32),
-        Op::Atomic(..) => is(&[Bool, U64, U32], U32),
+        Op::Load(it) => is(&[it.space.address_type()], it.width.ty()),
+        Op::GuestLoad(it) => is(&with_pieces(it, 0), it.width.ty()),
+        Op::Store(it) => (1..=4).any(|count| is(&with_pieces(it, count), Void)),
+        Op::Atomic(Atomic::CompareSwap, it) => is(&with_pieces(it, 2), it.width.ty()),
+        Op::Atomic(_, it) => is(&with_pieces(it, 1), it.width.ty()),
+        Op::Fence(_) => is(&[], Void),
+        Op::Check(it) => is(&[Bool, it.space.address_type()], Bool),
+        Op::Fault(_) => is(&[Bool, U64], Void),
     }
 }
 
-fn definitions_dominate_uses(function: &Function, order: &[BlockId]) -> Result<(), String> {
-    let mut graph = DiGraphMap::<BlockId, ()>::from_edges(
-        order.iter().flat_map(|&from| function[from].successors().map(move |to| (from, to))),
-    );
-    graph.add_node(BlockId::ENTRY);
-    let tree = dominators::simple_fast(&graph, BlockId::ENTRY);
-    let homes = function.homes();
-    // A block's dominators are marked with that block, so that each use is one look-up.
-    let mut dominates = vec![None; function.block_count()];
-    for &block in order {
-        for dominator in tree.dominators(block).into_iter().flatten() {
-            dominates[dominator.index()] = Some(block);
-        }
+fn with_pieces(access: Access, count: usize) -> Vec<Type> {
+    [vec![Type::Bool, access.space.address_type()], vec![access.width.ty(); count]].concat()
+}
+
+fn definitions_dominate_uses(function: &Function) -> Result<(), String> {
+    let (flow, homes) = (Flow::of(function), function.homes());
+    for &block in &flow.order {
         let is_visible = |used: &super::Value| {
             function[*used].op.floats()
-                || homes[used.index()].is_some_and(|home| dominates[home.index()] == Some(block))
+                || homes[used.index()].is_some_and(|home| flow.dominates(home, block))
         };
         if let Some(used) = function.uses(block).find(|used| !is_visible(used)) {
             return Err(format!("{block}: {used:?} is not defined on every path here"));

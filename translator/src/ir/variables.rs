@@ -47,7 +47,7 @@ impl Variables {
     }
 
     /// Gives every edge its arguments, once all blocks are complete.
-    pub fn connect(self, ir: &Builder) {
+    pub fn connect(&self, ir: &Builder) {
         let mut predecessors = ir.edit(|function| function.predecessors());
         predecessors.iter_mut().for_each(Vec::dedup);
         // Reading a variable in a predecessor may add a parameter there, which joins the queue.

@@ -1,7 +1,6 @@
 //! Decodes the reachable instructions, and finds where blocks start.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavelift_decoder::{DecodeError, Decoder, Instruction, Opcode};
 
 use crate::Layout;
@@ -11,37 +10,52 @@ pub(super) type Offset = u32;
 
 pub(super) struct Graph<'a> {
     words: &'a [u32],
-    pub instructions: BTreeMap<Offset, Result<Instruction<'static>, DecodeError>>,
-    pub leaders: BTreeSet<Offset>,
+    decoder: Decoder<'static>,
+    pub instructions: FxHashMap<Offset, Result<Instruction<'static>, DecodeError>>,
+    pub leaders: FxHashSet<Offset>,
 }
 
 impl<'a> Graph<'a> {
-    pub fn explore(words: &'a [u32], layout: &Layout) -> Self {
+    /// With what direct branches reach from the entry.
+    pub fn new(words: &'a [u32], layout: &Layout) -> Self {
         let decoder = Decoder::new(layout.target).with_wave(layout.wave);
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let mut graph = Graph { words, instructions: BTreeMap::new(), leaders: BTreeSet::new() };
+        let (instructions, leaders) = Default::default();
+        let mut graph = Graph { words, decoder, instructions, leaders };
+        graph.explore(layout.entry);
+        graph
+    }
+
+    /// Starts a block at `start`, and adds what direct branches reach from there.
+    pub fn explore(&mut self, start: Offset) {
         // Each offset waits with whether it starts a block.
-        let mut waiting = vec![(0, true)];
+        let mut waiting = vec![(start, true)];
         while let Some((offset, leads)) = waiting.pop() {
-            if offset >= graph.end() {
+            if offset >= self.end() || !offset.is_multiple_of(4) {
                 continue;
             }
-            let is_known = graph.instructions.contains_key(&offset);
+            let is_known = self.instructions.contains_key(&offset);
             if leads || is_known {
-                graph.leaders.insert(offset);
+                self.leaders.insert(offset);
             }
             if is_known {
                 continue;
             }
-            let decoded = decoder.decode(&bytes[offset as usize..]);
+            let decoded = self.decode(offset);
             if let Ok(instruction) = &decoded {
                 let (following, target) = successors(offset, instruction);
                 let branches = instruction.branch_offset().is_some();
                 waiting.extend([target, following].into_iter().flatten().map(|to| (to, branches)));
             }
-            graph.instructions.insert(offset, decoded);
+            self.instructions.insert(offset, decoded);
         }
-        graph
+    }
+
+    fn decode(&self, offset: Offset) -> Result<Instruction<'static>, DecodeError> {
+        /// More words than any instruction has.
+        const LONGEST: usize = 8;
+        let (words, mut bytes) = (&self.words[offset as usize / 4..], [[0; 4]; LONGEST]);
+        bytes.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+        self.decoder.decode(bytes[..words.len().min(LONGEST)].as_flattened())
     }
 
     pub fn end(&self) -> Offset {
@@ -51,15 +65,36 @@ impl<'a> Graph<'a> {
     pub fn word(&self, offset: Offset) -> u32 {
         self.words[offset as usize / 4]
     }
+
+    pub fn decoded(&self) -> impl Iterator<Item = &Instruction<'static>> {
+        self.instructions.values().flatten()
+    }
 }
 
-/// The instruction after this one if execution can reach it, and the target of a branch.
+/// Whether it is a call, a return or a computed jump, whose targets [`super::calls`] finds.
+pub(super) fn is_transfer(instruction: &Instruction) -> bool {
+    matches!(instruction.opcode(), Some(Opcode::SSetpcB64 | Opcode::SSwappcB64 | Opcode::SCallB64))
+}
+
+/// The runtime's handler ends the dispatch for every trap but the debugger's.
+pub(super) fn is_fatal_trap(instruction: &Instruction) -> bool {
+    const DEBUG_TRAP: wavelift_decoder::Value = wavelift_decoder::Value::Immediate(3);
+    instruction.opcode() == Some(Opcode::STrap)
+        && instruction.operand(0).is_none_or(|number| number.value != DEBUG_TRAP)
+}
+
+/// The instruction after this one if execution goes on there, and the target of a branch.
 pub(super) fn successors(
     at: Offset,
     instruction: &Instruction,
 ) -> (Option<Offset>, Option<Offset>) {
-    use Opcode::{SBranch, SEndpgm, SSetpcB64};
-    let goes_on = !matches!(instruction.opcode(), Some(SBranch | SEndpgm | SSetpcB64));
-    let target = instruction.branch_offset().and_then(|by| (i64::from(at) + by).try_into().ok());
-    (goes_on.then(|| at + instruction.size() as Offset), target)
+    if is_transfer(instruction) || is_fatal_trap(instruction) {
+        return (None, None);
+    }
+    let goes_on = !matches!(instruction.opcode(), Some(Opcode::SBranch | Opcode::SEndpgm));
+    (goes_on.then(|| at + instruction.size() as Offset), branch_target(at, instruction))
+}
+
+pub(super) fn branch_target(at: Offset, instruction: &Instruction) -> Option<Offset> {
+    instruction.branch_offset().and_then(|by| (i64::from(at) + by).try_into().ok())
 }

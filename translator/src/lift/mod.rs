@@ -4,11 +4,12 @@
 //! which are written over the [`shapes`] that own what instructions share. Everything that an
 //! instruction carries is read through its [`Context`], which refuses whatever is left unread.
 
+mod access;
+mod calls;
 mod census;
 mod context;
 mod generation;
 mod graph;
-mod guards;
 mod kind;
 mod modes;
 mod place;
@@ -17,37 +18,41 @@ mod rows;
 mod shapes;
 mod wave;
 
-use std::collections::BTreeMap;
-
+use rustc_hash::FxHashMap;
 use wavelift_decoder::Instruction;
 
+use self::calls::{Point, Targets};
 pub use self::census::census;
 use self::context::{Context, Effect, Flow, Lifted};
 pub(crate) use self::generation::Generation;
 use self::graph::{Graph, Offset};
 use self::modes::Modes;
 use self::wave::{State, Wave};
-use crate::ir::{BlockId, Function, Known};
+use crate::interface::FaultKind;
+use crate::ir::{BlockId, Function, Known, Terminator, Value};
 use crate::program::Summary;
 use crate::{Error, Layout, Reason, Refusal, Refused};
 
-/// A hundred times the largest kernel that AMD's libraries ship.
-const MAX_WORDS: usize = 1 << 22;
+/// A fault's report has room for offsets up to 1 GiB.
+const MAX_WORDS: usize = 1 << 28;
 
 pub(crate) fn lift(words: &[u32], layout: &Layout) -> Result<(Function, Summary), Error> {
     let generation = check(layout)?;
     if words.len() > MAX_WORDS {
         return Err(Error::Layout(format!("the code is longer than {MAX_WORDS} words")));
     }
-    let (graph, mut modes) = (Graph::explore(words, layout), Modes::default());
+    let (mut graph, mut modes) = (Graph::new(words, layout), Modes::default());
+    let targets = calls::resolve(&mut graph, layout);
     loop {
-        let wave = Wave::new(layout, generation);
+        let mut wave = Wave::new(layout, generation);
+        wave.named_lanes = rows::named_lanes(&graph);
         let mut lifter = Lifter {
-            blocks: graph.leaders.iter().map(|&offset| (offset, wave.ir.new_block())).collect(),
+            blocks: FxHashMap::default(),
             exit: wave.ir.new_block(),
             summary: Summary { instructions: graph.instructions.len(), ..Summary::default() },
             refusals: Vec::new(),
             graph: &graph,
+            targets: &targets,
             modes: &mut modes,
             wave,
         };
@@ -55,6 +60,7 @@ pub(crate) fn lift(words: &[u32], layout: &Layout) -> Result<(Function, Summary)
         let Lifter { wave, summary, mut refusals, .. } = lifter;
         if !refusals.is_empty() {
             refusals.sort_by_key(|refusal| refusal.offset);
+            refusals.dedup_by_key(|refusal| refusal.offset);
             return Err(Refused { refusals, instructions: summary.instructions }.into());
         }
         let function = wave.finish();
@@ -71,9 +77,10 @@ fn check(layout: &Layout) -> Result<&'static Generation, Error> {
 
 struct Lifter<'a> {
     graph: &'a Graph<'a>,
+    targets: &'a Targets,
     wave: Wave<'a>,
     modes: &'a mut Modes,
-    blocks: BTreeMap<Offset, BlockId>,
+    blocks: FxHashMap<Point, BlockId>,
     exit: BlockId,
     summary: Summary,
     refusals: Vec<Refusal>,
@@ -81,61 +88,57 @@ struct Lifter<'a> {
 
 impl Lifter<'_> {
     fn run(&mut self) {
-        self.modes.arrive(0, Known::exactly(self.wave.layout.mode.bits().into()));
+        let (layout, entry) = (self.wave.layout, Point { copy: 0, offset: self.wave.layout.entry });
+        self.wave.load_inputs();
+        match self.block_at(entry, Known::exactly(layout.mode.bits().into())) {
+            Ok(first) => self.wave.ir.jump(first),
+            Err(reason) => self.refuse(entry.offset, reason),
+        }
         while let Some((leader, mut mode)) = self.modes.next_block() {
-            let Some(&block) = self.blocks.get(&leader) else { continue };
-            self.wave.ir.switch_to(block);
+            self.wave.ir.switch_to(self.blocks[&leader]);
             self.wave.assume_mode(mode);
-            let mut next = Some(leader);
+            let mut next = Some(leader.offset);
             while let Some(offset) = next {
-                next = self.instruction(offset, &mut mode);
+                next = self.instruction(Point { offset, ..leader }, &mut mode);
             }
         }
-        let ir = &self.wave.ir;
-        ir.switch_to(self.exit);
+        self.wave.ir.switch_to(self.exit);
         self.wave.save_outputs();
-        self.wave.report_fault();
-
-        let start = ir.new_block();
-        ir.switch_to(BlockId::ENTRY);
-        let is_stopped = if self.summary.loops { self.wave.is_stopped() } else { ir.bool(false) };
-        ir.branch(is_stopped, self.exit, start);
-        ir.switch_to(start);
-        self.wave.load_inputs();
-        match self.block_at(0) {
-            Some(first) => ir.jump(first),
-            None => self.refuse(0, Reason::LeavesCode),
-        }
     }
 
     /// Lifts one instruction, and gives the offset of the next if it is in the same block.
-    fn instruction(&mut self, offset: Offset, mode: &mut Known) -> Option<Offset> {
-        let instruction = match &self.graph.instructions[&offset] {
+    fn instruction(&mut self, at: Point, mode: &mut Known) -> Option<Offset> {
+        let instruction = match &self.graph.instructions[&at.offset] {
             Ok(instruction) => *instruction,
             Err(error) => {
-                self.refuse(offset, Reason::Undecodable(error.to_string()));
+                self.refuse(at.offset, Reason::Undecodable(error.to_string()));
                 return None;
             }
         };
-        let (following, target) = graph::successors(offset, &instruction);
-        let is_inside = |next: &Offset| {
-            self.graph.instructions.contains_key(next) && !self.blocks.contains_key(next)
-        };
-        let within_block = following.filter(is_inside);
-        let outcome = self.meaning(offset, instruction, *mode).and_then(|effect| {
+        let effect = self.meaning(at.offset, instruction, *mode);
+        if let Ok(effect) = &effect {
             *mode = effect.mode;
             let opcode = instruction.opcode().filter(|_| effect.is_approximate);
             self.summary.approximate.extend(opcode.map(|opcode| opcode.name()));
-            match effect.flow {
-                Flow::Next if within_block.is_some() => Ok(()),
-                flow => self.leave_block(offset, flow, following, target),
-            }
-        });
-        if let Err(reason) = outcome {
-            self.refuse(offset, reason);
         }
-        if within_block.is_none() {
-            [following, target].into_iter().flatten().for_each(|to| self.modes.arrive(to, *mode));
+        let (following, target) = graph::successors(at.offset, &instruction);
+        let is_inside = |next: &Offset| {
+            self.graph.instructions.contains_key(next) && !self.graph.leaders.contains(next)
+        };
+        let within_block = following.filter(is_inside);
+        // What follows a refused instruction is lifted too, to find the other refusals.
+        let outcome = match within_block {
+            Some(_) => effect.map(drop),
+            None => {
+                let mut block = |offset| self.block_at(Point { offset: offset?, ..at }, *mode).ok();
+                let (following, target) = (block(following), block(target));
+                let flow = effect.as_ref().map_or(Flow::Transfer(None), |effect| effect.flow);
+                let left = self.leave_block(at, flow, *mode, [following, target]);
+                effect.and(left)
+            }
+        };
+        if let Err(reason) = outcome {
+            self.refuse(at.offset, reason);
         }
         within_block
     }
@@ -187,33 +190,57 @@ impl Lifter<'_> {
 
     fn leave_block(
         &mut self,
-        from: Offset,
+        at: Point,
         flow: Flow,
-        following: Option<Offset>,
-        target: Option<Offset>,
-    ) -> Result<(), Reason> {
-        let mut edge = |to: Option<Offset>| {
-            let to = to.ok_or(Reason::LeavesCode)?;
-            let block = self.block_at(to).ok_or(Reason::LeavesCode)?;
-            // Every cycle has an edge that does not lead forwards.
-            self.summary.loops |= to <= from;
-            Ok::<_, Reason>(if to <= from { self.wave.with_fuel(block, self.exit) } else { block })
-        };
+        mode: Known,
+        blocks: [Option<BlockId>; 2],
+    ) -> Lifted {
+        let (ir, [following, target]) =
+            (&self.wave.ir, blocks.map(|it| it.ok_or(Reason::LeavesCode)));
         match flow {
-            Flow::End => self.wave.ir.jump(self.exit),
-            Flow::Next => edge(following).map(|next| self.wave.ir.jump(next))?,
-            Flow::Jump => edge(target).map(|target| self.wave.ir.jump(target))?,
-            Flow::Branch(condition) => {
-                let (taken, other) = (edge(target)?, edge(following)?);
-                self.wave.ir.branch(condition, taken, other);
-            }
+            Flow::End => ir.jump(self.exit),
+            Flow::Stop => ir.terminate(Terminator::Stop),
+            Flow::Next => ir.jump(following?),
+            Flow::Jump => ir.jump(target?),
+            Flow::Branch(condition) => ir.branch(condition, target?, following?),
+            Flow::Transfer(address) => self.transfer(at, address, mode)?,
         }
         Ok(())
     }
 
-    fn block_at(&self, offset: Offset) -> Option<BlockId> {
-        let ends = offset == self.graph.end() && self.wave.layout.open_ended;
-        if ends { Some(self.exit) } else { self.blocks.get(&offset).copied() }
+    /// Compares the address with each target but the last, which it has to be.
+    fn transfer(&mut self, at: Point, address: Option<Value>, mode: Known) -> Lifted {
+        let targets = self.targets.get(&at).and_then(|targets| targets.split_last());
+        let (&last, others) = targets.ok_or(Reason::UnknownTarget)?;
+        for &target in others {
+            let (block, wave) = (self.block_at(target, mode)?, &self.wave);
+            let is_it =
+                wave.ir.eq(wave.code_address(target.offset), address.ok_or(Reason::UnknownTarget)?);
+            let rest = wave.ir.new_block();
+            wave.ir.branch(is_it, block, rest);
+            wave.ir.switch_to(rest);
+        }
+        let (block, wave) = (self.block_at(last, mode)?, &self.wave);
+        if let Some(address) = address {
+            let is_unknown = wave.ir.ne(address, wave.code_address(last.offset));
+            wave.ir.fault(
+                (at.offset, FaultKind::Jump),
+                is_unknown,
+                wave.ir.sub(address, wave.code_address(0)),
+            );
+        }
+        wave.ir.jump(block);
+        Ok(())
+    }
+
+    /// The block for an edge that arrives in this mode.
+    fn block_at(&mut self, point: Point, mode: Known) -> Lifted<BlockId> {
+        if !self.graph.leaders.contains(&point.offset) {
+            let ends = point.offset == self.graph.end() && self.wave.layout.open_ended;
+            return if ends { Ok(self.exit) } else { Err(Reason::LeavesCode) };
+        }
+        self.modes.arrive(point, mode);
+        Ok(*self.blocks.entry(point).or_insert_with(|| self.wave.ir.new_block()))
     }
 
     fn refuse(&mut self, offset: Offset, reason: Reason) {

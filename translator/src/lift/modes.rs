@@ -6,22 +6,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::graph::Offset;
+use super::calls::Point;
 use crate::ir::Known;
 
 #[derive(Default)]
 pub(super) struct Modes {
-    waiting: BTreeMap<Offset, Known>,
-    assumed: BTreeMap<Offset, Known>,
+    waiting: BTreeMap<Point, Known>,
+    assumed: BTreeMap<Point, Known>,
     /// The blocks that an edge has reached after they were lifted.
-    late: BTreeSet<Offset>,
+    late: BTreeSet<Point>,
     given_up: u64,
     /// The bits that were assumed wrongly in this round.
     broken: u64,
 }
 
 impl Modes {
-    pub fn arrive(&mut self, block: Offset, mode: Known) {
+    pub fn arrive(&mut self, block: Point, mode: Known) {
         match self.assumed.get(&block) {
             Some(assumed) => {
                 self.broken |= assumed.common(mode).unknown() & !assumed.unknown();
@@ -33,7 +33,7 @@ impl Modes {
         }
     }
 
-    pub fn next_block(&mut self) -> Option<(Offset, Known)> {
+    pub fn next_block(&mut self) -> Option<(Point, Known)> {
         let (block, mut mode) = self.waiting.pop_first()?;
         if self.late.contains(&block) {
             mode = mode.replace(self.given_up, Known::default());

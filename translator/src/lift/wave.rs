@@ -1,7 +1,9 @@
 //! A wave's registers as SSA variables, and their first and last values.
 
+use std::collections::BTreeSet;
+
 use super::generation::Generation;
-use crate::interface::{Parameter, user_data_address};
+use crate::interface::{Parameter, user_data_address, workgroup_id};
 use crate::ir::{
     Access, Builder, Function, Input, Known, Op, Scope, Sharing, Type, Value, Variable, Variables,
 };
@@ -15,11 +17,10 @@ pub(super) const VCC: [Register; 2] = [Register::VccLo, Register::VccHi];
 pub(super) enum State {
     Register(Register),
     Mode,
-    /// How many backward branches the wave has taken.
-    Laps,
-    /// Each lane's first fault, as the control block records it.
-    FaultSite,
-    FaultAddress,
+    /// Each lane's bit of EXEC. The registers that it covers are computed from it.
+    Active,
+    /// One lane of a vector register. Compilers spill scalars there, and this keeps them scalars.
+    Lane(u8, u8),
 }
 
 impl From<Register> for State {
@@ -39,10 +40,9 @@ impl State {
             State::Register(Register::ExecHi) => (515, Type::U32),
             State::Register(Register::M0) => (516, Type::U32),
             State::Register(Register::Scc) => (517, Type::Bool),
-            State::Mode => (521, Type::U32),
-            State::Laps => (518, Type::U32),
-            State::FaultSite => (519, Type::U32),
-            State::FaultAddress => (520, Type::U64),
+            State::Mode => (518, Type::U32),
+            State::Active => (519, Type::Bool),
+            State::Lane(index, lane) => (u32::from_le_bytes([lane, index, 1, 0]), Type::U32),
         };
         Variable { id, ty }
     }
@@ -52,13 +52,21 @@ pub(super) struct Wave<'a> {
     pub ir: Builder,
     pub layout: &'a Layout,
     pub generation: &'static Generation,
+    /// The vector registers and lanes that have a [`State::Lane`].
+    pub named_lanes: BTreeSet<(u8, u8)>,
     variables: Variables,
 }
 
 impl<'a> Wave<'a> {
     pub fn new(layout: &'a Layout, generation: &'static Generation) -> Self {
         let ir = Builder::new(layout.wave.lanes());
-        Wave { ir, layout, generation, variables: Variables::default() }
+        Wave {
+            ir,
+            layout,
+            generation,
+            named_lanes: BTreeSet::new(),
+            variables: Variables::default(),
+        }
     }
 
     /// Tells the current block what holds of MODE on every way into it.
@@ -72,20 +80,62 @@ impl<'a> Wave<'a> {
         self.ir.finish()
     }
 
+    /// Which word of the mask of active lanes a register is, if any.
+    fn exec_word(&self, state: State) -> Option<usize> {
+        let State::Register(register) = state else { return None };
+        EXEC.iter().take(self.ir.lanes() as usize / 32).position(|&half| half == register)
+    }
+
     /// All lanes, whatever EXEC is.
     pub fn get(&self, state: impl Into<State>) -> Value {
-        self.variables.get(&self.ir, state.into().variable())
+        let state = state.into();
+        match self.exec_word(state) {
+            Some(word) => self.ir.words(self.mask(EXEC))[word],
+            None => self.variables.get(&self.ir, state.variable()),
+        }
     }
 
     /// All lanes, whatever EXEC is.
     pub fn set(&self, state: impl Into<State>, value: Value) {
-        self.variables.set(&self.ir, state.into().variable(), value);
+        let (ir, state) = (&self.ir, state.into());
+        if let Some(word) = self.exec_word(state) {
+            let mut words = ir.words(self.mask(EXEC));
+            words[word] = value;
+            let mask = words.get(1).map_or(words[0], |&high| ir.pack(words[0], high));
+            return self.set(State::Active, ir.lane_bit(mask));
+        }
+        self.variables.set(ir, state.variable(), value);
+        if let State::Register(Register::Vector(index)) = state {
+            for &(_, lane) in self.named_lanes.range((index, 0)..=(index, u8::MAX)) {
+                self.set(State::Lane(index, lane), ir.read_lane(value, ir.u32(lane.into())));
+            }
+        }
+    }
+
+    /// Writes a scalar to one lane of a vector register, and leaves what is known of the others.
+    pub fn set_lane(&self, index: u8, lane: u8, value: Value) {
+        let (ir, state) = (&self.ir, State::Register(Register::Vector(index)));
+        let is_chosen = ir.eq(ir.input(Input::Lane), u32::from(lane));
+        self.variables.set(ir, state.variable(), ir.select(is_chosen, value, self.get(state)));
+        self.set(State::Lane(index, lane), value);
     }
 
     /// A lane mask: the pair of registers, or in wave32 the first.
-    pub fn mask(&self, [low, high]: [Register; 2]) -> Value {
-        let low = self.get(low);
-        if self.ir.mask_type() == Type::U64 { self.ir.pack(low, self.get(high)) } else { low }
+    pub fn mask(&self, registers: [Register; 2]) -> Value {
+        if registers == EXEC {
+            return self.ir.ballot(self.active());
+        }
+        let low = self.get(registers[0]);
+        if self.ir.mask_type() == Type::U64 {
+            self.ir.pack(low, self.get(registers[1]))
+        } else {
+            low
+        }
+    }
+
+    /// Whether any bit of a lane mask is set.
+    pub fn has_any(&self, registers: [Register; 2]) -> Value {
+        self.ir.any(self.ir.lane_bit(self.mask(registers)))
     }
 
     pub fn set_mask(&self, registers: [Register; 2], mask: Value) {
@@ -96,7 +146,12 @@ impl<'a> Wave<'a> {
 
     /// Each lane's bit of EXEC.
     pub fn active(&self) -> Value {
-        self.ir.lane_bit(self.mask(EXEC))
+        self.get(State::Active)
+    }
+
+    /// Where the guest finds the code at this offset.
+    pub fn code_address(&self, offset: u32) -> Value {
+        self.ir.add(Parameter::Image.address(&self.ir), offset)
     }
 
     /// A register's value in the active lanes; the others may hold anything. Looking through the
@@ -115,15 +170,8 @@ impl<'a> Wave<'a> {
         self.set(register, if register.is_vector() { masked() } else { value });
     }
 
-    pub fn workgroup_id(&self, axis: u32) -> Value {
-        let first = Parameter::FirstWorkgroup.word(&self.ir, axis);
-        self.ir.add(self.ir.input(Input::Workgroup(axis)), first)
-    }
-
-    /// The work-item's number in its workgroup.
-    pub fn workitem(&self) -> Value {
-        let ir = &self.ir;
-        ir.add(ir.mul(ir.input(Input::Wave), ir.lanes()), ir.input(Input::Lane))
+    fn workitem(&self) -> Value {
+        self.ir.input(Input::Workitem)
     }
 
     /// False in the lanes that a workgroup's last wave has to spare.
@@ -150,7 +198,7 @@ impl<'a> Wave<'a> {
 
     pub fn load_inputs(&self) {
         let ir = &self.ir;
-        self.set_mask(EXEC, ir.ballot(self.has_workitem()));
+        self.set(State::Active, self.has_workitem());
         self.set(State::Mode, ir.u32(self.layout.mode.bits()));
         // An output may lie where an input did.
         let sharing = if self.layout.outputs.is_empty() { Sharing::None } else { Sharing::Wave };
@@ -160,7 +208,7 @@ impl<'a> Wave<'a> {
                 Source::Constant(value) => ir.u32(value),
                 Source::UserData(word) => load(Scope::Wave, user_data_address(ir, ir.u32(word))),
                 Source::LaneData(first) => load(Scope::Lane, self.lane_data_address(first)),
-                Source::WorkgroupId(axis) => self.workgroup_id(axis),
+                Source::WorkgroupId(axis) => workgroup_id(ir, axis),
                 Source::WorkitemId(axis) => self.workitem_id(axis as usize),
             };
             self.set(register, if register == Register::Scc { ir.ne(value, 0) } else { value });

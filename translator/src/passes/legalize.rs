@@ -4,12 +4,12 @@
 use super::rebuild::{Rewrite, rebuild};
 use super::{emulate, simplify};
 use crate::interface::{self, Word};
-use crate::ir::{Builder, Edge, Function, Node, Op, Type, Value};
+use crate::ir::{Builder, Edge, Flow, Footprint, Function, Node, Op, Type, Value};
 use crate::numerics::Format;
 use crate::profile::Profile;
 
-/// `loops` says whether the function has any.
-pub(crate) fn legalize(function: &Function, profile: &Profile, loops: bool) -> Function {
+pub(crate) fn legalize(function: &Function, footprint: &Footprint, profile: &Profile) -> Function {
+    let loops = footprint.has_loose_barriers || Flow::of(function).has_loops();
     let legal = rebuild(function, &Legalizer { profile, loops });
     // Estimates leave the exact computations unused.
     if profile.is_fast { simplify(legal) } else { legal }

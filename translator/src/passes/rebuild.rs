@@ -14,25 +14,44 @@ pub(super) trait Rewrite {
         value
     }
 
+    /// The new value for an old one where an old block uses it, if it is not the copy.
+    fn replace(&self, _ir: &Builder, _block: BlockId, _value: Value) -> Option<Value> {
+        None
+    }
+
+    /// Lanes in the copy's waves.
+    fn lanes(&self, old: u32) -> u32 {
+        old
+    }
+
     /// Builds a node whose arguments are already values of the new function.
     fn node(&self, ir: &Builder, node: Node) -> Value {
         ir.push(node)
     }
 
+    /// Builds whatever goes first.
+    fn start(&self, _ir: &Builder) {}
+
     /// Builds whatever goes just before a return.
     fn before_return(&self, _ir: &Builder) {}
+
+    /// Changes the copy once it is complete.
+    fn finish(&self, _ir: &Builder) {}
 }
 
 pub(super) fn rebuild(old: &Function, rewrite: &impl Rewrite) -> Function {
     let mut copy = Copier {
         old,
         rewrite,
-        ir: Builder::new(old.lanes),
+        ir: Builder::new(rewrite.lanes(old.lanes)),
+        current: BlockId::ENTRY,
         values: vec![Value::default(); old.value_count()],
         blocks: vec![None; old.block_count()],
         predecessors: old.predecessors(),
-        waiting: vec![(BlockId::ENTRY, BlockId::ENTRY)],
+        waiting: Vec::new(),
     };
+    rewrite.start(&copy.ir);
+    copy.waiting.push((BlockId::ENTRY, copy.ir.current()));
     // A block is copied after one of its predecessors, and so after all its dominators.
     while let Some((from, to)) = copy.waiting.pop() {
         copy.ir.switch_to(to);
@@ -41,6 +60,7 @@ pub(super) fn rebuild(old: &Function, rewrite: &impl Rewrite) -> Function {
             next = copy.block(block);
         }
     }
+    rewrite.finish(&copy.ir);
     copy.ir.finish()
 }
 
@@ -48,6 +68,8 @@ struct Copier<'a, R> {
     old: &'a Function,
     rewrite: &'a R,
     ir: Builder,
+    /// The old block that is being copied.
+    current: BlockId,
     values: Vec<Value>,
     blocks: Vec<Option<BlockId>>,
     predecessors: Vec<Vec<BlockId>>,
@@ -58,12 +80,18 @@ impl<R: Rewrite> Copier<'_, R> {
     /// Gives the block that continues this one, if only this one leads there.
     fn block(&mut self, block: BlockId) -> Option<BlockId> {
         let old = self.old;
+        self.current = block;
         for &value in old[block].body.iter().filter(|&&value| self.rewrite.keeps(value)) {
             let node = old[value].map_arguments(|argument| self.value(argument));
             self.values[value.index()] = self.rewrite.node(&self.ir, node);
         }
         match &old[block].terminator {
             Terminator::Return => self.rewrite.before_return(&self.ir),
+            Terminator::Stop => self.ir.terminate(Terminator::Stop),
+            Terminator::Barrier(edge) => {
+                let edge = self.edge(edge);
+                self.ir.terminate(Terminator::Barrier(edge));
+            }
             Terminator::Jump(edge) => return self.jump(edge),
             Terminator::Branch(condition, [taken, other]) => {
                 let condition = self.value(*condition);
@@ -82,6 +110,9 @@ impl<R: Rewrite> Copier<'_, R> {
 
     fn value(&self, value: Value) -> Value {
         let value = self.rewrite.substitute(value);
+        if let Some(replacement) = self.rewrite.replace(&self.ir, self.current, value) {
+            return replacement;
+        }
         let node = self.old[value];
         if node.op.floats() { self.ir.push(node) } else { self.values[value.index()] }
     }

@@ -65,7 +65,7 @@ impl Pruning {
     fn mark_live(&mut self, function: &Function, order: &[BlockId], incoming: &[Vec<Value>]) {
         let mut needed = Vec::new();
         for block in order.iter().map(|&block| &function[block]) {
-            needed.extend(block.body.iter().filter(|&&value| function[value].op.writes_memory()));
+            needed.extend(block.body.iter().filter(|&&value| function[value].op.has_effect()));
             needed.extend(block.terminator.condition());
         }
         while let Some(value) = needed.pop() {

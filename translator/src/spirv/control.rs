@@ -10,7 +10,7 @@ use crate::ir::{BlockId, Edge, Terminator, Type};
 use crate::structure::Statement;
 
 /// The next block after a return: no guard matches it.
-const NOWHERE: u32 = u32::MAX;
+pub(super) const NOWHERE: u32 = u32::MAX;
 
 /// The stores, each a variable and a value, that taking an edge makes.
 type Transfer = Vec<[Word; 2]>;
@@ -34,13 +34,18 @@ impl Emitter<'_> {
     fn block(&mut self, block: BlockId, arms: &[Vec<Statement>; 2]) {
         self.body(block);
         match &self.function[block].terminator {
-            Terminator::Return => {
+            Terminator::Return | Terminator::Stop => {
                 let nowhere = self.out.u32(NOWHERE);
                 self.take(&[[self.next_block, nowhere]]);
             }
             Terminator::Jump(edge) => {
                 let transfer = self.transfer(edge);
                 self.take(&transfer);
+            }
+            Terminator::Barrier(edge) => {
+                let transfer = self.transfer(edge);
+                self.take(&transfer);
+                self.barrier(block);
             }
             Terminator::Branch(condition, edges) => {
                 let condition = self.get(*condition, 0);
@@ -72,14 +77,21 @@ impl Emitter<'_> {
     }
 
     fn repeat(&mut self, entries: &[BlockId], body: &[Statement]) {
+        self.repeat_while(|this| {
+            this.statements(body);
+            this.next_is_among(entries)
+        });
+    }
+
+    /// A loop whose body gives the condition for another pass.
+    pub(super) fn repeat_while(&mut self, body: impl FnOnce(&mut Self) -> Word) {
         let [header, start, latch, merge] = [(); 4].map(|()| self.out.id());
         self.out.branch_and_begin(header, header);
         let mut operands = ids(&[merge, latch]);
         operands.push(Operand::LoopControl(LoopControl::NONE));
         self.out.untyped(Spv::LoopMerge, operands);
         self.out.branch_and_begin(start, start);
-        self.statements(body);
-        let again = self.next_is_among(entries);
+        let again = body(self);
         self.out.effect(Spv::BranchConditional, &[again, latch, merge]);
         self.out.begin(latch);
         self.out.branch_and_begin(header, merge);

@@ -1,11 +1,12 @@
-//! The SPIR-V back end, with the exact wave mapping.
+//! The SPIR-V back end.
 //!
-//! One subgroup runs one wave. Each invocation carries several lanes in *slots*: with subgroups
+//! Under the narrow mapping a wave has one lane, and is one invocation. Under the exact one, a subgroup runs one wave. Each invocation carries several lanes in *slots*: with subgroups
 //! of size S, slot `n` of invocation `i` is lane `n * S + i`. An operation on per-lane values is
 //! written out once for each slot. Values that leave their block live in function variables,
 //! which every driver turns back into registers.
 
 mod arithmetic;
+mod barriers;
 mod control;
 mod memory;
 mod wave;
@@ -14,10 +15,11 @@ mod writer;
 use rspirv::spirv::{Op as Spv, Word};
 use rustc_hash::FxHashMap;
 
-use self::memory::Unordered;
+use self::barriers::{Rounds, Unordered};
+use self::memory::Arrays;
 use self::wave::Mapping;
 use self::writer::Writer;
-use crate::ir::{BlockId, Function, Op, Scope, Scopes, Type, Value};
+use crate::ir::{BlockId, Footprint, Function, Op, Scope, Scopes, Type, Value};
 use crate::profile::Profile;
 use crate::structure::structure;
 
@@ -28,10 +30,14 @@ use crate::structure::structure;
 pub struct Module {
     /// The SPIR-V.
     pub words: Vec<u32>,
-    /// The pipeline must have full subgroups of exactly this size.
+    /// The pipeline must have full subgroups of exactly this size, unless it is one: then the
+    /// shader has the narrow mapping, and does not care.
     pub subgroup_size: u32,
-    /// Subgroups in a workgroup: one for each wave.
+    /// Subgroups in a workgroup: one for each wave, or under the narrow mapping each work-item.
     pub subgroups: u32,
+    /// Device memory that each workgroup of a dispatch needs, for LDS or scratch that the device
+    /// has no room for. Its contents do not matter.
+    pub spill_bytes: u64,
 }
 
 impl Module {
@@ -54,10 +60,17 @@ pub enum Unsuited {
     /// Arithmetic has to be emulated in `f64`, and the device has none.
     #[error("exact arithmetic on this device needs 64-bit floats, which it lacks")]
     NoFloat64,
+    /// The code has 64-bit atomics, and the device has none.
+    #[error("the code needs 64-bit atomics, which this device lacks")]
+    NoAtomics64,
 }
 
 /// `function` has been legalized for `profile`.
-pub(crate) fn emit(function: &Function, waves: u32, profile: &Profile) -> Result<Module, Unsuited> {
+pub(crate) fn emit(
+    function: &Function,
+    footprint: &Footprint,
+    profile: &Profile,
+) -> Result<Module, Unsuited> {
     let subgroup_size = profile.subgroup_size;
     if !subgroup_size.is_power_of_two() || subgroup_size > 128 {
         return Err(Unsuited::SubgroupSize(subgroup_size));
@@ -65,14 +78,22 @@ pub(crate) fn emit(function: &Function, waves: u32, profile: &Profile) -> Result
     if !profile.float64 && function.values().any(|(_, node)| node.ty == Type::F64) {
         return Err(Unsuited::NoFloat64);
     }
+    let is_wide_atomic = |op, ty| matches!((op, ty), (Op::Atomic(..), Type::U64));
+    if !profile.atomics64 && function.values().any(|(_, node)| is_wide_atomic(node.op, node.ty)) {
+        return Err(Unsuited::NoAtomics64);
+    }
+    let subgroup_size = if function.lanes == 1 { 1 } else { subgroup_size };
     let mut out = Writer::new();
-    let next_block = out.local(Type::U32);
+    let mapping = Mapping::new(&mut out, function.lanes, subgroup_size);
     let mut emitter = Emitter {
         function,
+        waves: footprint.waves,
         scopes: Scopes::of(function),
-        mapping: Mapping::new(&mut out, function.lanes, subgroup_size),
+        next_block: out.local(Type::U32),
+        arrays: Arrays::new(&mut out, footprint, mapping.slots()),
+        rounds: footprint.has_loose_barriers.then(|| Rounds::new(&mut out)),
+        mapping,
         out,
-        next_block,
         variables: FxHashMap::default(),
         floating: FxHashMap::default(),
         in_block: FxHashMap::default(),
@@ -80,9 +101,14 @@ pub(crate) fn emit(function: &Function, waves: u32, profile: &Profile) -> Result
         unordered: vec![Unordered::ALL; function.block_count()],
     };
     emitter.prologue();
-    emitter.statements(&structure(function));
+    let statements = structure(function, footprint.has_loose_barriers);
+    match emitter.rounds {
+        Some(rounds) => emitter.in_rounds(rounds, &statements),
+        None => emitter.statements(&statements),
+    }
+    let Footprint { waves, spill_bytes, .. } = *footprint;
     let words = emitter.out.finish(waves * subgroup_size, profile);
-    Ok(Module { words, subgroup_size, subgroups: waves })
+    Ok(Module { words, subgroup_size, subgroups: waves, spill_bytes })
 }
 
 /// One of a value's copies in an invocation. A value of the whole wave has only slot zero.
@@ -90,8 +116,12 @@ type Instance = (Value, u32);
 
 struct Emitter<'a> {
     function: &'a Function,
+    waves: u32,
     scopes: Scopes,
     mapping: Mapping,
+    arrays: Arrays,
+    /// Set if the code is cut at its barriers.
+    rounds: Option<Rounds>,
     out: Writer,
     /// The variable that holds the number of the block to run next.
     next_block: Word,
@@ -157,7 +187,7 @@ impl Emitter<'_> {
         let predecessors = self.predecessors[block.index()].iter();
         let mut unordered = Unordered::after(predecessors.map(|from| self.unordered[from.index()]));
         for &value in &self.function[block].body {
-            unordered.order(&mut self.out, self.function[value].op);
+            self.order(&mut unordered, self.function[value].op);
             for slot in self.slots(value) {
                 let Some(id) = self.node(value, slot) else { continue };
                 self.in_block.insert((value, slot), id);
@@ -171,7 +201,7 @@ impl Emitter<'_> {
 
     fn node(&mut self, value: Value, slot: u32) -> Option<Word> {
         let node = &self.function[value];
-        let first = node.arguments()[0];
+        let first = *node.arguments().first()?;
         if matches!(node.op, Op::Ballot | Op::Any | Op::ReadLane) {
             let lanes = self.all_slots(first);
             return Some(match node.op {
@@ -188,19 +218,16 @@ impl Emitter<'_> {
             return Some(self.mapping.shuffle(&mut self.out, &lanes, (slot, group), index));
         }
         let ids: Vec<Word> = node.arguments().iter().map(|&used| self.get(used, slot)).collect();
-        let Emitter { out, mapping, function, .. } = self;
+        let Emitter { out, mapping, arrays, function, .. } = self;
+        let memory = |access| arrays.memory(mapping, access, slot);
         Some(match node.op {
             Op::LaneBit => mapping.lane_bit(out, ids[0], slot),
-            Op::Load(access) => memory::load(out, access, ids[0]),
+            Op::Load(access) => memory(access).load(out, ids[0]),
             Op::Store(access) => {
-                let condition = mapping.acts(out, access.by, ids[0]);
-                memory::store(out, access, condition, ids[1], &ids[2..]);
+                memory(access).store(out, ids[0], ids[1], &ids[2..]);
                 return None;
             }
-            Op::Atomic(kind, by) => {
-                let condition = mapping.acts(out, by, ids[0]);
-                memory::atomic(out, (kind, by), condition, ids[1], &ids[2..])
-            }
+            Op::Atomic(kind, access) => memory(access).atomic(out, kind, ids[0], ids[1], &ids[2..]),
             _ => arithmetic::emit(out, function, node, &ids),
         })
     }

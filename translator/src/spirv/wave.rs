@@ -22,7 +22,10 @@ pub(super) struct Mapping {
 impl Mapping {
     pub fn new(out: &mut Writer, lanes: u32, subgroup_size: u32) -> Self {
         let width = subgroup_size.min(lanes);
-        let invocation = out.built_in(BuiltIn::SubgroupLocalInvocationId, Type::U32);
+        let invocation = match lanes {
+            1 => out.u32(0),
+            _ => out.built_in(BuiltIn::SubgroupLocalInvocationId, Type::U32),
+        };
         let is_used = (subgroup_size > lanes)
             .then(|| with_constant(out, Spv::ULessThan, Type::Bool, invocation, lanes));
         // Idle invocations shadow real lanes, so that what they load is valid too.
@@ -37,6 +40,11 @@ impl Mapping {
         self.lanes / self.width
     }
 
+    /// Whether a wave is one invocation.
+    pub fn is_narrow(&self) -> bool {
+        self.lanes == 1
+    }
+
     fn mask_type(&self) -> Type {
         Type::mask(self.lanes)
     }
@@ -44,11 +52,17 @@ impl Mapping {
     pub fn input(&self, out: &mut Writer, input: Input, slot: u32) -> Word {
         match input {
             Input::Parameter(word) => out.parameter(word),
-            Input::Workgroup(axis) => {
-                let position = out.built_in(BuiltIn::WorkgroupId, Shape::Vector(3));
-                out.component(position, axis)
+            Input::Workgroup(axis) => along(out, BuiltIn::WorkgroupId, axis),
+            Input::Workgroups(axis) => along(out, BuiltIn::NumWorkgroups, axis),
+            Input::Wave if self.is_narrow() => {
+                out.built_in(BuiltIn::LocalInvocationIndex, Type::U32)
             }
             Input::Wave => out.built_in(BuiltIn::SubgroupId, Type::U32),
+            Input::Workitem => {
+                let wave = self.input(out, Input::Wave, slot);
+                let first = with_constant(out, Spv::IMul, Type::U32, wave, self.lanes);
+                out.op(Spv::IAdd, Type::U32, &[first, self.lane_numbers[slot as usize]])
+            }
             Input::Lane => self.lane_numbers[slot as usize],
         }
     }
@@ -56,6 +70,7 @@ impl Mapping {
     /// Narrows a write's condition to the invocations that should make it.
     pub fn acts(&self, out: &mut Writer, by: Scope, condition: Word) -> Word {
         let is_chosen = match by {
+            _ if self.is_narrow() => None,
             Scope::Wave => Some(with_constant(out, Spv::IEqual, Type::Bool, self.invocation, 0)),
             Scope::Lane => self.is_used,
         };
@@ -142,6 +157,11 @@ impl Mapping {
         }
         chosen
     }
+}
+
+fn along(out: &mut Writer, vector: BuiltIn, axis: u32) -> Word {
+    let all = out.built_in(vector, Shape::Vector(3));
+    out.component(all, axis)
 }
 
 pub(super) fn with_constant(out: &mut Writer, op: Spv, ty: Type, a: Word, b: u32) -> Word {

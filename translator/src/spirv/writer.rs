@@ -21,6 +21,8 @@ pub(super) enum Shape {
     Unsigned(u32),
     /// This many `U32`.
     Vector(u32),
+    /// This many `U32`, in a variable.
+    Array(u32),
 }
 
 impl From<Type> for Shape {
@@ -45,6 +47,8 @@ const ALWAYS_NEEDED: [Capability; 10] = [
 pub(super) struct Writer {
     module: dr::Builder,
     glsl: Word,
+    /// Those declared on demand.
+    capabilities: Vec<Capability>,
     types: FxHashMap<Shape, Word>,
     constants: FxHashMap<(Type, u64), Word>,
     built_ins: FxHashMap<BuiltIn, Word>,
@@ -66,6 +70,7 @@ impl Writer {
             glsl: module.ext_inst_import("GLSL.std.450"),
             label: module.id(),
             parameters: 0,
+            capabilities: Vec::new(),
             module,
             types: FxHashMap::default(),
             constants: FxHashMap::default(),
@@ -165,6 +170,10 @@ impl Writer {
                 let word = self.type_id(Type::U32);
                 self.module.type_vector(word, count)
             }
+            Shape::Array(count) => {
+                let (word, count) = (self.type_id(Type::U32), self.u32(count));
+                self.module.type_array(word, count)
+            }
         };
         self.types.insert(shape, id);
         id
@@ -194,10 +203,35 @@ impl Writer {
     }
 
     pub fn local(&mut self, ty: Type) -> Word {
-        let (pointer, id) = (self.pointer_type(StorageClass::Function, ty), self.id());
-        let class = vec![Operand::StorageClass(StorageClass::Function)];
-        self.locals.push(Instruction::new(Spv::Variable, Some(pointer), Some(id), class));
+        self.variable(ty.into(), None)
+    }
+
+    /// An invocation's own words, which start as zero.
+    pub fn local_array(&mut self, words: u32) -> Word {
+        let array = self.type_id(Shape::Array(words));
+        let zeros = self.module.constant_null(array);
+        self.variable(Shape::Array(words), Some(zeros))
+    }
+
+    fn variable(&mut self, shape: Shape, initial: Option<Word>) -> Word {
+        let (pointer, id) = (self.pointer_type(StorageClass::Function, shape), self.id());
+        let mut operands = vec![Operand::StorageClass(StorageClass::Function)];
+        operands.extend(initial.map(Operand::IdRef));
+        self.locals.push(Instruction::new(Spv::Variable, Some(pointer), Some(id), operands));
         id
+    }
+
+    /// A variable of the whole workgroup.
+    pub fn shared(&mut self, shape: impl Into<Shape>) -> Word {
+        let type_id = self.type_id(shape);
+        self.global(StorageClass::Workgroup, type_id)
+    }
+
+    pub fn require(&mut self, capability: Capability) {
+        if !self.capabilities.contains(&capability) {
+            self.capabilities.push(capability);
+            self.module.capability(capability);
+        }
     }
 
     pub fn built_in(&mut self, built_in: BuiltIn, shape: impl Into<Shape> + Copy) -> Word {

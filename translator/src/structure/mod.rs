@@ -28,14 +28,23 @@ pub(crate) enum Statement {
     Loop { entries: Vec<BlockId>, body: Vec<Statement> },
 }
 
-pub(crate) fn structure(function: &Function) -> Vec<Statement> {
-    let graph = Graph { function, predecessors: function.predecessors() };
-    graph.region(&function.reverse_postorder(), &[BlockId::ENTRY], Depth::default()).0
+/// With `cuts_at_barriers` the statements are one round of a loop. A round starts at the entry or
+/// after a barrier, or with no next block, and ends at the next barrier or return.
+pub(crate) fn structure(function: &Function, cuts_at_barriers: bool) -> Vec<Statement> {
+    let graph = Graph { function, predecessors: function.predecessors(), cuts_at_barriers };
+    let blocks = function.reverse_postorder();
+    let resumed = blocks.iter().filter(|&&block| graph.is_cut(block));
+    let resumed = resumed.flat_map(|&block| function[block].successors());
+    let entries: Vec<_> = [BlockId::ENTRY].into_iter().chain(resumed).collect();
+    let mut next = pending(&entries);
+    next.extend(cuts_at_barriers.then_some(None));
+    graph.region(&blocks, &entries, next, Depth::default()).0
 }
 
 struct Graph<'a> {
     function: &'a Function,
     predecessors: Vec<Vec<BlockId>>,
+    cuts_at_barriers: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,12 +74,17 @@ struct Sequence {
 }
 
 impl Graph<'_> {
+    fn is_cut(&self, block: BlockId) -> bool {
+        self.cuts_at_barriers && matches!(self.function[block].terminator, Terminator::Barrier(_))
+    }
+
     /// Structures a function's or a loop's blocks. Edges to the entries repeat the loop, so they
     /// are no part of the region.
     fn region(
         &self,
         blocks: &[BlockId],
         entries: &[BlockId],
+        next: Pending,
         depth: Depth,
     ) -> (Vec<Statement>, Pending) {
         let mut graph = DiGraphMap::<BlockId, ()>::new();
@@ -90,7 +104,7 @@ impl Graph<'_> {
                 _ => placement.cycle(self, part),
             }
         }
-        self.statements(&mut placement.sequences, 0, pending(entries))
+        self.statements(&mut placement.sequences, 0, next)
     }
 
     fn statements(
@@ -109,7 +123,7 @@ impl Graph<'_> {
                 }
                 Unit::Cycle { blocks, entries } => {
                     let inner = Depth { loops: depth.loops + 1, ..depth };
-                    let (body, exits) = self.region(&blocks, &entries, inner);
+                    let (body, exits) = self.region(&blocks, &entries, pending(&entries), inner);
                     let exits = &exits - &pending(&entries);
                     (entries.clone(), Statement::Loop { entries, body }, exits)
                 }
@@ -133,7 +147,9 @@ impl Graph<'_> {
     ) -> ([Vec<Statement>; 2], Pending) {
         let targets: Vec<_> = self.function[block].successors().collect();
         match arms {
-            None if targets.is_empty() => (Default::default(), Pending::from([None])),
+            None if targets.is_empty() || self.is_cut(block) => {
+                (Default::default(), Pending::from([None]))
+            }
             None => (Default::default(), pending(&targets)),
             Some(arms) => {
                 let [(taken, first), (other, second)] = [0, 1]

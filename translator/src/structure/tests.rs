@@ -74,13 +74,13 @@ fn outline(statements: &[Statement]) -> String {
 #[test]
 fn ordinary_code_needs_no_guards() {
     let edges = [vec![1, 2], vec![3], vec![3], vec![4, 5], vec![5], vec![3, 6], vec![]];
-    assert_eq!(outline(&structure(&function(&edges))), "0(1|2) loop(3(4|) 5) 6");
+    assert_eq!(outline(&structure(&function(&edges), false)), "0(1|2) loop(3(4|) 5) 6");
 }
 
 #[test]
 fn a_cycle_with_two_entries_becomes_a_dispatch_loop() {
     let edges = [vec![1, 2], vec![2], vec![1, 3], vec![]];
-    let outline = outline(&structure(&function(&edges)));
+    let outline = outline(&structure(&function(&edges), false));
     assert!(outline.starts_with("0 loop(guard("), "{outline}");
 }
 
@@ -90,7 +90,7 @@ fn nesting_is_bounded() {
     let nested_loops = (0..200).map(|b| if b < 100 { vec![b + 1] } else { vec![b + 1, 200 - b] });
     for edges in [early_exits.collect::<Vec<_>>(), nested_loops.chain([vec![]]).collect()] {
         let mut depth = 0;
-        for character in outline(&structure(&function(&edges))).chars() {
+        for character in outline(&structure(&function(&edges), false)).chars() {
             depth += i32::from(character == '(') - i32::from(character == ')');
             assert!(depth <= 40);
         }
@@ -111,7 +111,7 @@ fn random_graphs_keep_their_paths() {
             })
             .collect();
         let function = function(&edges);
-        let statements = structure(&function);
+        let statements = structure(&function, false);
         for _ in 0..5 {
             let next = Some(BlockId::ENTRY);
             let mut walk = Walk { function: &function, rng: rng.fork(), next, steps: 0 };

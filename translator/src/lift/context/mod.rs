@@ -40,7 +40,11 @@ pub(super) enum Flow {
     Next,
     Jump,
     Branch(Value),
+    /// A call, a return or a jump, with its address if that is computed.
+    Transfer(Option<Value>),
     End,
+    /// The wave has faulted, and cannot go on.
+    Stop,
 }
 
 /// What lifting an instruction found, beside the IR that it built.
@@ -127,6 +131,11 @@ impl<'a> Context<'a> {
         rows::lift(&mut cx)?;
         cx.refuse_leftovers()?;
         Ok(cx.effect)
+    }
+
+    /// For what is not an operand or a modifier.
+    pub fn instruction(&self) -> &Instruction<'static> {
+        &self.instruction
     }
 
     fn is_vector_alu(&self) -> bool {

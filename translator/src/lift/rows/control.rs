@@ -3,8 +3,11 @@
 use wavelift_decoder::Opcode::*;
 
 use crate::Register::{ExecHi, ExecLo, Scc};
+use crate::interface::FaultKind;
+use crate::ir::{Fence, Terminator};
 use crate::lift::context::{Context, Flow, Lifted};
-use crate::lift::kind::B32;
+use crate::lift::graph::is_fatal_trap;
+use crate::lift::kind::{B32, B64};
 use crate::lift::wave::{EXEC, VCC};
 
 #[rustfmt::skip]
@@ -14,10 +17,10 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         SBranch => Flow::Jump,
         SCbranchScc0 => Flow::Branch(ir.not(wave.get(Scc))),
         SCbranchScc1 => Flow::Branch(wave.get(Scc)),
-        SCbranchVccz => Flow::Branch(ir.eq(wave.mask(VCC), 0)),
-        SCbranchVccnz => Flow::Branch(ir.ne(wave.mask(VCC), 0)),
-        SCbranchExecz => Flow::Branch(ir.eq(wave.mask(EXEC), 0)),
-        SCbranchExecnz => Flow::Branch(ir.ne(wave.mask(EXEC), 0)),
+        SCbranchVccz => Flow::Branch(ir.not(wave.has_any(VCC))),
+        SCbranchVccnz => Flow::Branch(wave.has_any(VCC)),
+        SCbranchExecz => Flow::Branch(ir.not(wave.has_any(EXEC))),
+        SCbranchExecnz => Flow::Branch(wave.has_any(EXEC)),
         SSubvectorLoopBegin => return Some(begin_halves(cx)),
         SSubvectorLoopEnd => return Some(end_half(cx)),
         SEndpgm => Flow::End,
@@ -25,9 +28,26 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         SCbranchCdbgsys | SCbranchCdbguser | SCbranchCdbgsysOrUser | SCbranchCdbgsysAndUser => {
             Flow::Branch(ir.bool(false))
         }
+        SGetpcB64 => return Some(link(cx)),
+        SSetpcB64 => return Some(computed(cx, 0)),
+        SSwappcB64 => return Some(computed(cx, 1).and_then(|()| link(cx))),
+        SCallB64 => {
+            cx.effect.flow = Flow::Transfer(None);
+            return Some(cx.take(1).and_then(|_| link(cx)));
+        }
+        STrap => return Some(trap(cx)),
+        SBarrier => {
+            let after = ir.new_block();
+            ir.terminate(Terminator::Barrier(after.into()));
+            ir.switch_to(after);
+            Flow::Next
+        }
+        SWaitcnt | SWaitcntVscnt | SWaitcntVmcnt | SWaitcntLgkmcnt | SWaitIdle => {
+            wave.fence(Fence::Wait);
+            Flow::Next
+        }
         // Every instruction is complete before the next one starts, so timing changes nothing.
-        SWaitcnt | SWaitcntVscnt | SWaitcntVmcnt | SWaitcntExpcnt | SWaitcntLgkmcnt
-        | SWaitcntDepctr | SWaitIdle | SNop | SSleep | SWakeup | SSetprio | SClause | SInstPrefetch
+        SWaitcntExpcnt | SWaitcntDepctr | SNop | SSleep | SWakeup | SSetprio | SClause | SInstPrefetch
         | SIcacheInv | VNop | VPipeflush => Flow::Next,
         // These speak to profilers and tools, or clear flags that nothing here can read.
         SIncperflevel | SDecperflevel | STtracedata | STtracedataImm | SVersion | VClrexcp => {
@@ -38,6 +58,26 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
     // The operands are durations and hints, or a target that the graph has already followed.
     cx.take_all();
     Some(Ok(()))
+}
+
+/// Saves the address of the next instruction.
+fn link(cx: &mut Context) -> Lifted {
+    cx.write(0, B64, cx.wave.code_address(cx.offset + cx.instruction().size() as u32))
+}
+
+fn computed(cx: &mut Context, index: usize) -> Lifted {
+    cx.read_scalar(index, B64).map(|address| cx.effect.flow = Flow::Transfer(Some(address)))
+}
+
+fn trap(cx: &mut Context) -> Lifted {
+    let (ir, number) = (cx.ir, cx.immediate(0)?);
+    if is_fatal_trap(cx.instruction()) {
+        // An active lane reports it if there is one.
+        let (site, active) = ((cx.offset, FaultKind::Trap), cx.wave.active());
+        ir.fault(site, ir.or(active, ir.not(ir.any(active))), ir.u64(number as u64));
+        cx.effect.flow = Flow::Stop;
+    }
+    Ok(())
 }
 
 /// Starts a loop that runs each half of a wave in turn. The register keeps the other half's EXEC.

@@ -1,16 +1,19 @@
 //! Moves and counts across lanes.
 
+use std::collections::BTreeSet;
+
 use wavelift_decoder::Opcode::*;
-use wavelift_decoder::Structured;
+use wavelift_decoder::{Instruction, Structured, Value as Operand};
 
 use super::bits::{count_ones, field_mask, leading_zeros, reverse};
-use crate::Reason;
 use crate::ir::{Builder, Input, Type, Value};
 use crate::lift::context::{Context, Lifted};
+use crate::lift::graph::Graph;
 use crate::lift::kind::B32;
-use crate::lift::place::Lanes;
+use crate::lift::place::{Lanes, Place};
 use crate::lift::route::{QUAD, ROW, Route};
-use crate::lift::wave::EXEC;
+use crate::lift::wave::{EXEC, State};
+use crate::{Reason, Register};
 
 pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
     Some(match cx.opcode {
@@ -44,9 +47,32 @@ fn all_lanes(cx: &mut Context, index: usize) -> Lifted<Value> {
     Ok(cx.wave.read(cx.vector(index, cx.relative.sources[0])?, Lanes::All))
 }
 
+/// The numbers of a register and of its lane, if both are constant.
+fn named_lane(ir: &Builder, place: Place, lane: Value) -> Option<(u8, u8)> {
+    let Place::Fixed(Register::Vector(index)) = place else { return None };
+    Some((index, (ir.as_constant(lane)? % u64::from(ir.lanes())) as u8))
+}
+
+/// The lanes that `v_readlane` names by a constant.
+pub(in crate::lift) fn named_lanes(graph: &Graph) -> BTreeSet<(u8, u8)> {
+    let named = |instruction: &Instruction| match [
+        instruction.operand(1)?.value,
+        instruction.operand(2)?.value,
+    ] {
+        [Operand::Register { index, .. }, Operand::Integer(lane)] => {
+            Some((index.try_into().ok()?, lane.try_into().ok()?))
+        }
+        _ => None,
+    };
+    graph.decoded().filter(|it| it.opcode() == Some(VReadlaneB32)).filter_map(named).collect()
+}
+
 fn read_lane(cx: &mut Context, lane: Value) -> Lifted {
     cx.require_uniform(0)?;
-    let value = cx.ir.read_lane(all_lanes(cx, 1)?, lane);
+    let value = match named_lane(cx.ir, cx.vector(1, cx.relative.sources[0])?, lane) {
+        Some(it) if cx.wave.named_lanes.contains(&it) => cx.wave.get(State::Lane(it.0, it.1)),
+        _ => cx.ir.read_lane(all_lanes(cx, 1)?, lane),
+    };
     cx.write(0, B32, value)
 }
 
@@ -60,6 +86,10 @@ fn read_first_lane(cx: &mut Context) -> Lifted {
 fn write_lane(cx: &mut Context) -> Lifted {
     let (ir, place) = (cx.ir, cx.vector(0, cx.relative.destination)?);
     let (value, lane) = (cx.read_scalar(1, B32)?, cx.read_lane_number(2)?);
+    if let Some((index, lane)) = named_lane(ir, place, lane) {
+        cx.wave.set_lane(index, lane, value);
+        return Ok(());
+    }
     let is_chosen = ir.eq(ir.input(Input::Lane), ir.and(lane, ir.lanes() - 1));
     cx.wave.write(place, Lanes::All, ir.select(is_chosen, value, cx.wave.read(place, Lanes::All)));
     Ok(())

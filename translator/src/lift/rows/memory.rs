@@ -5,9 +5,9 @@ use wavelift_decoder::Value as Operand;
 
 use super::bits::Order::{self, Signed, Unsigned};
 use crate::ir::Width::{self, Byte, Short, Word};
-use crate::ir::{Access, Atomic, Scope, Sharing, Value};
+use crate::ir::{Atomic, Scope, Space, Value};
+use crate::lift::access::Request;
 use crate::lift::context::{Context, Lifted};
-use crate::lift::guards::{Request, Resolved};
 use crate::lift::kind::{B32, B64};
 
 /// Where a byte or a short lies in its register.
@@ -75,8 +75,8 @@ fn scalar_load(cx: &mut Context, pieces: u32) -> Lifted {
     };
     let address = ir.add(cx.read_scalar(1, B64)?, offset);
     let address = ir.add(address, ir.u64(cx.modifiers.number("offset") as u64));
-    let access = Access::word(Scope::Wave, Sharing::Wave);
-    load_words(cx, Request { instruction: cx.offset, address, access, pieces })
+    let request = Request::new(cx, Space::Global, address, Word, pieces);
+    load_words(cx, Request { by: Scope::Wave, condition: ir.bool(true), ..request })
 }
 
 /// The address is a pair of vector registers, or a scalar pair plus one unsigned vector register.
@@ -89,8 +89,7 @@ fn request(cx: &mut Context, vector: usize, width: Width, pieces: u32) -> Lifted
         ir.add(cx.read_scalar(scalar, B64)?, ir.zero_extend(cx.read(vector, B32)?))
     };
     let address = ir.add(base, ir.u64(cx.modifiers.number("offset") as u64));
-    let access = Access { width, by: Scope::Lane, sharing: Sharing::Wave };
-    Ok(Request { instruction: cx.offset, address, access, pieces })
+    Ok(Request::new(cx, Space::Global, address, width, pieces))
 }
 
 fn load(cx: &mut Context, pieces: u32) -> Lifted {
@@ -125,8 +124,7 @@ fn store(cx: &mut Context, width: Width, pieces: u32, place: Place) -> Lifted {
     if let Place::Half(start) = place {
         data[0] = cx.ir.shr(data[0], start);
     }
-    let Resolved { address, allowed } = cx.wave.resolve(request);
-    cx.ir.store(request.access, allowed, address, &data);
+    cx.wave.store(request, &data);
     Ok(())
 }
 
@@ -135,8 +133,7 @@ fn atomic(cx: &mut Context, kind: Atomic) -> Lifted {
     let returns = cx.operand_count() == 4;
     let first = usize::from(returns);
     let operands = data(cx, first + 1, if kind == Atomic::CompareSwap { 2 } else { 1 })?;
-    let Resolved { address, allowed } = cx.wave.resolve(request(cx, first, Word, 1)?);
-    let old = cx.ir.atomic((kind, Scope::Lane), allowed, address, &operands);
+    let old = cx.wave.atomic(request(cx, first, Word, 1)?, kind, &operands);
     if returns {
         cx.modifiers.accept("glc");
         cx.write(0, B32, old)?;

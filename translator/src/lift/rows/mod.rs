@@ -16,6 +16,7 @@ mod state;
 mod sums;
 mod vector;
 
+pub(super) use self::lanes::named_lanes;
 use super::context::{Context, Lifted};
 
 /// Each gives `None` for an opcode that is not its own.

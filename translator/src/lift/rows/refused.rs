@@ -7,9 +7,6 @@ use crate::Reason;
 pub(super) fn reason(opcode: Opcode) -> Reason {
     Reason::NoMeaning(match opcode {
         Exp => return Reason::NeedsRenderTarget,
-        SGetpcB64 | SSetpcB64 | SSwappcB64 | SCallB64 => {
-            "needs the address of the code, which a translated shader does not have"
-        }
         SCbranchGFork | SCbranchIFork | SCbranchJoin => {
             "jumps through the hardware's branch stack, which holds addresses known only at run time"
         }

@@ -84,7 +84,7 @@ fn set_mode(cx: &mut Context, Field { start, width }: Field, value: Value) -> Li
     if ir.known(unmodelled).ones != 0 {
         return Err(Reason::Mode(ir.known(unmodelled).ones as u32));
     }
-    wave.fault(ir.ne(unmodelled, 0), (cx.offset, FaultKind::Mode), ir.zero_extend(unmodelled));
+    ir.fault((cx.offset, FaultKind::Mode), ir.ne(unmodelled, 0), ir.zero_extend(unmodelled));
     let mode = ir.and(mode, wave.generation.mode_bits);
     wave.set(State::Mode, mode);
     cx.effect.mode = ir.known(mode);

@@ -1,0 +1,99 @@
+//! What a wave could not do.
+
+use std::fmt;
+
+use crate::Reason;
+use crate::ir::Site;
+
+/// Why an instruction was not carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// Part of an access lies outside every buffer.
+    OutsideBuffers = 1,
+    /// An address is not a multiple of its element's size. [`crate::Layout::unaligned`] allows that
+    /// of all but atomics.
+    Misaligned,
+    /// Bits of MODE were set that are not modelled. They stand in for the address.
+    Mode,
+    /// Part of an access lies outside the work-item's scratch memory. The address is an offset in it.
+    OutsideScratch,
+    /// A flat access lies outside the workgroup's LDS. The address is an offset in it.
+    OutsideLds,
+    /// An `s_trap`, whose number stands in for the address.
+    Trap,
+    /// A computed jump, call or return led to code that was not translated for it. The address is
+    /// an offset from the code's first word.
+    Jump,
+    /// Registers describe memory in a way that is not modelled. Their value stands in for the address.
+    Descriptor,
+}
+
+const KINDS: [FaultKind; 8] = {
+    use FaultKind::*;
+    [OutsideBuffers, Misaligned, Mode, OutsideScratch, OutsideLds, Trap, Jump, Descriptor]
+};
+
+impl FaultKind {
+    /// The bits of a site's code that hold its kind.
+    pub(crate) const MASK: u32 = 15;
+
+    /// An instruction's offset and a kind as one word, which is never zero.
+    pub(crate) fn site_code((offset, kind): Site) -> u32 {
+        offset / 4 * (Self::MASK + 1) + kind as u32
+    }
+
+    pub(crate) fn site(code: u32) -> Option<Site> {
+        let kind = KINDS.into_iter().find(|&kind| kind as u32 == code & Self::MASK)?;
+        Some((code / (Self::MASK + 1) * 4, kind))
+    }
+}
+
+/// An instruction that a shader did not carry out. If there were several, this is one of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// What was wrong with it.
+    pub kind: FaultKind,
+    /// The instruction's offset in the code, in bytes.
+    pub offset: u32,
+    /// The guest address.
+    pub address: u64,
+    /// The work-item's number in its workgroup, with x varying fastest.
+    pub workitem: u32,
+    /// The workgroup's position in the grid.
+    pub workgroup: [u32; 3],
+    /// Some lane's first fault was [`FaultKind::Misaligned`], so this one may follow from that.
+    pub met_misalignment: bool,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Fault { address, workitem, workgroup: [x, y, z], .. } = self;
+        write!(f, "work-item {workitem} of workgroup {x},{y},{z} ")?;
+        match self.kind {
+            FaultKind::OutsideBuffers => write!(f, "accessed {address:#x}, outside every buffer"),
+            FaultKind::Misaligned => write!(f, "accessed {address:#x}, which is misaligned"),
+            FaultKind::Mode => write!(f, "failed: {}", Reason::Mode(*address as u32)),
+            FaultKind::OutsideScratch => write!(
+                f,
+                "accessed private address {address:#x}, outside its scratch memory: an index is out of range, or the stack has overflowed"
+            ),
+            FaultKind::OutsideLds => {
+                write!(f, "accessed local address {address:#x}, outside its LDS")
+            }
+            FaultKind::Trap => {
+                write!(f, "raised trap {address}, as a failed assertion or an abort does")
+            }
+            FaultKind::Jump => {
+                write!(
+                    f,
+                    "jumped to offset {address:#x}, which is no known function or return address"
+                )
+            }
+            FaultKind::Descriptor => {
+                write!(f, "described memory as {address:#x}, in a way that is not modelled")
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The narrow mapping: each work-item runs as a wave of one lane, if it provably cannot tell.
+//!
+//! The [`view`] says what a lane knows when it runs alone. At each branch where its wave may take it
+//! further than it would go, [`idle`] shows that it does nothing there. [`doubts`] shows that no
+//! value from other lanes or from such an excursion matters, and [`conflicts`] that no order of
+//! accesses does. Whatever cannot be shown leaves the code with the exact mapping.
+
+mod addresses;
+mod bdd;
+mod conflicts;
+mod doubts;
+mod idle;
+mod view;
+
+use self::idle::{Follower, Split};
+use self::view::View;
+use super::coherence::is_coherent;
+use super::rebuild::{Rewrite, rebuild};
+use super::simplify;
+use crate::Layout;
+use crate::ir::{BlockId, Builder, Flow, Function, Input, Node, Op, Scopes, Type, Value};
+
+/// Why code keeps the exact mapping. Each is something that it may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Observes {
+    #[error("the exact mapping was asked for")]
+    Nothing,
+    #[error("it uses values or masks of other lanes")]
+    OtherLanes,
+    #[error("it branches on what other lanes do")]
+    Vote,
+    #[error("it turns inactive lanes on")]
+    InactiveLanes,
+    #[error("it has a barrier under a mask")]
+    MaskedBarrier,
+    #[error("its lanes may share {} with no barrier", if *.0 { "LDS" } else { "global memory" })]
+    Lockstep(bool),
+    #[error("it receives data from other workgroups")]
+    OtherWorkgroups,
+    #[error("it has a loop with several entries")]
+    Irreducible,
+    #[error("it is too complex to analyse")]
+    TooComplex,
+}
+
+/// The same code with one lane in a wave.
+pub(crate) fn narrow(function: &Function, layout: &Layout) -> Result<Function, Observes> {
+    let is_alone = layout.workitems() == 1;
+    if layout.outputs_overlap_inputs() {
+        return Err(Observes::Lockstep(false));
+    }
+    if !is_alone && is_coherent(function) {
+        return Err(Observes::OtherWorkgroups);
+    }
+    let (flow, scopes) = (Flow::of(function), Scopes::of(function));
+    let view = View::of(function, &flow, &scopes, layout.workitems())?;
+    let proof = prove(&view);
+    let narrowed = proof.map(|()| rebuild(function, &Alone(&view)));
+    if view.all.is_exhausted() {
+        return Err(Observes::TooComplex);
+    }
+    let narrowed = simplify(narrowed?);
+    if !is_alone {
+        conflicts::check(&narrowed, layout)?;
+    }
+    Ok(narrowed)
+}
+
+fn prove(view: &View) -> Result<(), Observes> {
+    let (function, mut follower) = (view.function, Follower::new(view));
+    if !view.workitems.is_multiple_of(function.lanes) {
+        follower.absent_lane()?;
+    }
+    let meetings = view.flow.meeting_points(function);
+    let split = |&block: &BlockId| {
+        let (mut test, mut idle_edge) = (&function[function[block].terminator.condition()?], 1);
+        if test.op == Op::Not {
+            (test, idle_edge) = (&function[test.arguments()[0]], 0);
+        }
+        let condition = *test.arguments().first()?;
+        let differs = test.op == Op::Any && view.can_differ(block, condition);
+        differs.then_some(Split { block, condition, idle_edge, meeting: meetings[block.index()] })
+    };
+    let excursions =
+        view.flow.order.iter().filter_map(split).map(|split| follower.idle_lane(split));
+    doubts::check(view, &excursions.collect::<Result<Vec<_>, _>>()?)
+}
+
+/// Masks that the view knows become constants, which removes most selects.
+struct Alone<'a>(&'a View<'a>);
+
+impl Rewrite for Alone<'_> {
+    fn lanes(&self, _: u32) -> u32 {
+        1
+    }
+
+    fn replace(&self, ir: &Builder, block: BlockId, value: Value) -> Option<Value> {
+        let (view, node) = (self.0, &self.0.function[value]);
+        match node.op {
+            Op::Input(Input::Lane) => Some(self.lane(ir)),
+            Op::Input(Input::Wave) => {
+                Some(ir.shr(ir.input(Input::Workitem), view.function.lanes.ilog2()))
+            }
+            _ if node.ty == Type::Bool => {
+                view.all.decide(view.path(block), view.formula(value)).map(|it| ir.bool(it))
+            }
+            _ => None,
+        }
+    }
+
+    fn node(&self, ir: &Builder, node: Node) -> Value {
+        match node.op {
+            // It has been shown not to matter.
+            Op::Ballot => ir.constant(node.ty, 0),
+            Op::LaneBit => {
+                ir.ne(ir.and(ir.words(ir.shr(node.arguments()[0], self.lane(ir)))[0], 1), 0)
+            }
+            _ => ir.push(node),
+        }
+    }
+}
+
+impl Alone<'_> {
+    fn lane(&self, ir: &Builder) -> Value {
+        ir.and(ir.input(Input::Workitem), self.0.function.lanes - 1)
+    }
+}
