@@ -4,7 +4,7 @@ use fastrand::Rng;
 use rustc_apfloat::Float as _;
 
 use super::form::{Encoding, Form};
-use super::real::{Float, NEAREST, Rules};
+use super::real::{F64, Float, NEAREST, Rules};
 use super::row::{In, Out, Quirk, Row};
 use super::source::Piece;
 use super::values::{Type, ones, signed};
@@ -84,7 +84,9 @@ impl Output {
         let always =
             row.is(Quirk::AlwaysScales) || row.is(Quirk::MayAlwaysScale) && lane.reading >= 3;
         let acts = !lane.mode.is_ieee() && (rules.flush || always);
-        let round = if row.is(Quirk::RoundsToNearest) { NEAREST } else { rules.round };
+        // No capture shows a double's overflow.
+        let is_nearest = row.is(Quirk::RoundsToNearest) && (x.format != F64 || lane.reading == 0);
+        let round = if is_nearest { NEAREST } else { rules.round };
         match x.exponent() {
             _ if !acts || self.scale == 0 || !x.is_finite() => x,
             0 => x.zeroed().abs(),

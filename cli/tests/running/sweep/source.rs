@@ -96,10 +96,12 @@ impl Source {
     fn modify(&mut self, row: &Row, form: &Form, rng: &mut Rng) {
         let (kind, encoding) = (self.kind, form.encoding);
         self.is_listed = form.has("neg_lo");
-        let has_signs = !matches!(encoding, Encoding::Short | Encoding::Dpp8);
+        let is_encoded = !matches!(encoding, Encoding::Short | Encoding::Dpp8);
         // LLVM has no syntax for a sign modifier on a double's literal.
         let is_spelled = kind.width < 64 || !self.text.starts_with("lit");
-        if kind.is_float() && has_signs && is_spelled && !row.is(Quirk::Plain) {
+        // LLVM folds a float's negation into packed integer instructions too.
+        let has_sign = kind.is_float() || kind.is_packed;
+        if has_sign && is_encoded && is_spelled && !row.is(Quirk::Plain) {
             self.negates = [(); 2].map(|()| rng.u8(..3) == 0);
             // Beside a vector result, the mask's register takes the place of these bits.
             self.abs =

@@ -4,7 +4,6 @@
 use std::sync::LazyLock;
 
 use num_bigint::BigInt;
-use rustc_apfloat::ieee::Quad;
 use rustc_apfloat::{Float as _, Round};
 
 use crate::sweep::real::{F16, F32, Float, Format, Rules, product, sum, wide};
