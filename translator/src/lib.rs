@@ -18,6 +18,7 @@
 //! [`interface`] describes what the shader expects from its host.
 
 pub mod calibration;
+mod descriptor;
 mod fault;
 pub mod interface;
 mod interpreter;

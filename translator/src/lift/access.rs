@@ -3,7 +3,9 @@
 use super::context::Context;
 use super::graph::Offset;
 use super::wave::Wave;
-use crate::ir::{Access, Atomic, Extent, Fence, Op, Scope, Sharing, Space, Type, Value, Width};
+use crate::ir::{
+    Access, Atomic, Builder, Extent, Fence, Op, Scope, Sharing, Space, Type, Value, Width,
+};
 
 /// An access of one or more consecutive pieces. A load or store has pieces of up to a word, and
 /// an atomic one word or one double word.
@@ -28,6 +30,10 @@ impl Request {
         let (instruction, condition) = (cx.offset, cx.wave.active());
         let (by, is_coherent) = (Scope::Lane, false);
         Request { instruction, space, address, width, pieces, by, condition, is_coherent }
+    }
+
+    pub fn only_if(self, ir: &Builder, condition: Value) -> Self {
+        Request { condition: ir.and(self.condition, condition), ..self }
     }
 
     fn access(self, width: Width, offset: u32) -> Access {
@@ -121,7 +127,6 @@ impl Wave<'_> {
     }
 
     /// As `atomic`, for any function of the old value.
-    #[allow(dead_code)]
     pub fn update(&self, request: Request, change: impl FnOnce(Value) -> Value) -> Value {
         let (ir, allowed) = (&self.ir, self.check(request, request.width.bytes()));
         let guess = ir.constant(request.width.ty(), 0);

@@ -14,6 +14,16 @@ pub(crate) struct Generation {
     pub permute_lanes: u32,
     /// The bits of MODE that code may set.
     pub mode_bits: u32,
+    /// A load with both `glc` and `slc` is a non-temporal one, and need not be coherent.
+    pub streams_with_glc: bool,
+    pub buffers: Buffers,
+}
+
+/// Whose formats and range rules a buffer's descriptor has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Buffers {
+    Gfx9,
+    Gfx10,
 }
 
 /// Opcodes keep their names across generations, but not always their effects, so a target is
@@ -28,6 +38,8 @@ const GENERATIONS: [(Target, Generation); 2] = [
             },
             permute_lanes: 64,
             mode_bits: MODELLED | GPR_IDX_EN.mask() | VSKIP.mask(),
+            streams_with_glc: true,
+            buffers: Buffers::Gfx9,
         },
     ),
     (
@@ -40,6 +52,8 @@ const GENERATIONS: [(Target, Generation); 2] = [
             keeps_high_half: |_| true,
             permute_lanes: 32,
             mode_bits: MODELLED,
+            streams_with_glc: false,
+            buffers: Buffers::Gfx10,
         },
     ),
 ];

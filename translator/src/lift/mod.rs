@@ -24,7 +24,7 @@ use wavelift_decoder::Instruction;
 use self::calls::{Point, Targets};
 pub use self::census::census;
 use self::context::{Context, Effect, Flow, Lifted};
-pub(crate) use self::generation::Generation;
+pub(crate) use self::generation::{Buffers, Generation};
 use self::graph::{Graph, Offset};
 use self::modes::Modes;
 use self::wave::{State, Wave};

@@ -3,8 +3,10 @@
 //! Registers are SSA values, not memory, so a relative access chooses among all that it can
 //! reach. Beyond the allocated registers, the hardware reads register zero and drops a write.
 
+use super::graph::Offset;
 use super::wave::Wave;
 use crate::Register;
+use crate::interface::FaultKind;
 use crate::ir::Value;
 
 /// Where one word of an operand is.
@@ -15,6 +17,9 @@ pub(super) enum Place {
     Relative(Register, Value),
     /// Reads as zero, and drops what is written.
     Null,
+    /// A word of FLAT_SCRATCH, for the instruction at this offset. Scratch memory starts at zero,
+    /// and to move it is a fault.
+    ScratchBase(Offset),
 }
 
 /// Which lanes of a vector register an access is for.
@@ -30,7 +35,7 @@ impl Wave<'_> {
         let get = |it| if lanes == Lanes::All { self.get(it) } else { self.get_active(it) };
         let (base, offset) = match place {
             Place::Fixed(register) => return get(register),
-            Place::Null => return ir.u32(0),
+            Place::Null | Place::ScratchBase(_) => return ir.u32(0),
             Place::Relative(base, offset) => (base, offset),
         };
         let first = if base.is_vector() { Register::Vector(0) } else { Register::Scalar(0) };
@@ -54,6 +59,10 @@ impl Wave<'_> {
         match place {
             Place::Fixed(register) => set(register, value),
             Place::Null => {}
+            Place::ScratchBase(offset) => {
+                let (ir, site) = (&self.ir, (offset, FaultKind::Descriptor));
+                ir.fault(site, ir.ne(value, 0), ir.zero_extend(value));
+            }
             Place::Relative(base, offset) => {
                 for (distance, register) in self.reach(base, offset) {
                     let is_chosen = self.ir.eq(offset, distance);

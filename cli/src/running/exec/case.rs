@@ -41,6 +41,12 @@ struct Line {
     asm: Option<Value>,
     code: Option<String>,
     wave: Option<u32>,
+    /// In bytes.
+    #[serde(default)]
+    lds: u32,
+    /// In bytes for each lane.
+    #[serde(default)]
+    scratch: u32,
     #[serde(default)]
     mode: ModeLine,
     #[serde(default, rename = "in")]
@@ -82,6 +88,7 @@ fn parse(text: &str, number: usize, target: Target) -> anyhow::Result<Case> {
 
     let mut layout = Layout::new(target);
     (layout.wave, layout.workgroup_size) = (wave_size(lanes), [lanes, 1, 1]);
+    (layout.lds_bytes, layout.scratch_bytes) = (line.lds, line.scratch);
     layout.open_ended = true;
     layout.mode = line.mode.into();
 

@@ -28,8 +28,9 @@ pub(super) type Lifted<T = ()> = Result<T, Reason>;
 
 /// The encodings that change nothing about an opcode beyond what its operands and modifiers say.
 #[rustfmt::skip]
-const FAMILIES: [&str; 20] = [
-    "sop1", "sop2", "sopk", "sopc", "sopp", "smem", "global", "ds",
+const FAMILIES: [&str; 24] = [
+    "sop1", "sop2", "sopk", "sopc", "sopp", "smem",
+    "global", "flat", "scratch", "ds", "mubuf", "mtbuf",
     "vop1", "vop2", "vopc", "vop3", "vop3p", "vop1_sdwa", "vop2_sdwa", "vopc_sdwa",
     "vop1_dpp", "vop2_dpp", "vop1_dpp8", "vop2_dpp8",
 ];
@@ -207,9 +208,21 @@ impl Context<'_> {
         self.operands.iter_mut().for_each(|tracked| tracked.is_taken = true);
     }
 
-    /// Whether an address register is `off`.
-    pub fn is_off(&mut self, index: usize) -> Lifted<bool> {
-        Ok(self.take(index)? == decoder::Value::Off)
+    /// Takes the address registers that are `off`.
+    pub fn take_absent(&mut self) {
+        for tracked in &mut self.operands {
+            tracked.is_taken |= tracked.operand.value == decoder::Value::Off;
+        }
+    }
+
+    /// Where the operand of this name is, if the form has it and it is not `off`.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let mut all = self.operands.iter().map(|tracked| tracked.operand);
+        all.position(|operand| operand.name == name && operand.value != decoder::Value::Off)
+    }
+
+    pub fn named(&self, name: &str) -> Lifted<usize> {
+        self.position(name).ok_or_else(|| Reason::Operand(name.into()))
     }
 
     pub fn immediate(&mut self, index: usize) -> Lifted<i64> {

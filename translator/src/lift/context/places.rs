@@ -71,8 +71,14 @@ impl Context<'_> {
         wanted: usize,
         offset: Option<Value>,
     ) -> Lifted<Vec<Place>> {
-        if let decoder::Value::Special { name: "null", .. } = self.take(index)? {
-            return Ok(vec![Place::Null; wanted]);
+        if let decoder::Value::Special { name, .. } = self.take(index)? {
+            match (name, wanted) {
+                ("null", _) => return Ok(vec![Place::Null; wanted]),
+                ("flat_scratch", 2) | ("flat_scratch_lo" | "flat_scratch_hi", 1) => {
+                    return Ok(vec![Place::ScratchBase(self.offset); wanted]);
+                }
+                _ => {}
+            }
         }
         let is_vector_alu = self.is_vector_alu();
         let place = |register: Register| match offset {

@@ -4,6 +4,7 @@
 use wavelift_decoder::{self as decoder, File, Half};
 
 use super::{Context, Lifted};
+use crate::interface::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::ir::{Type, Value};
 use crate::lift::kind::{B32, B64, F16, F32, Kind};
 use crate::lift::place::Lanes;
@@ -132,6 +133,9 @@ impl Context<'_> {
             decoder::Value::Special { name: "src_scc", .. } => flag(wave.get(Register::Scc)),
             decoder::Value::Special { name: "src_vccz", .. } => flag(ir.eq(wave.mask(VCC), 0)),
             decoder::Value::Special { name: "src_execz", .. } => flag(ir.eq(wave.mask(EXEC), 0)),
+            decoder::Value::Special { name, .. } if let Some(address) = aperture(name) => {
+                ir.constant(ty, address)
+            }
             _ => {
                 let offset = number.and_then(|number| *self.relative.sources.get(number)?);
                 match self.dpp.filter(|_| number == Some(0)) {
@@ -183,6 +187,19 @@ impl Context<'_> {
         };
         Ok(Some(Field::new(width * number, width)))
     }
+}
+
+/// The first or the last flat address of the LDS or of scratch memory. A 32-bit operand gets the
+/// low word, as LLVM has it from the hardware.
+fn aperture(name: &str) -> Option<u64> {
+    let (high, low) = match name {
+        "src_shared_base" => (SHARED_APERTURE, 0),
+        "src_shared_limit" => (SHARED_APERTURE, u32::MAX),
+        "src_private_base" => (PRIVATE_APERTURE, 0),
+        "src_private_limit" => (PRIVATE_APERTURE, u32::MAX),
+        _ => return None,
+    };
+    Some(u64::from(high) << 32 | u64::from(low))
 }
 
 /// An `f16` operand gets an `f16` below a zero high half, and a narrow integer gets the `f32`.

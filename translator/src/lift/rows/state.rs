@@ -1,15 +1,15 @@
-//! The MODE register, and relative register addressing.
+//! MODE and the other hardware registers, and relative register addressing.
 
 use wavelift_decoder::File;
 use wavelift_decoder::Opcode::*;
 
 use crate::Reason;
 use crate::Register::M0;
-use crate::interface::FaultKind;
+use crate::interface::{FaultKind, PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::ir::Value;
 use crate::lift::context::{Context, Lifted, Relative};
 use crate::lift::kind::{B32, B64, Kind};
-use crate::lift::place::Lanes;
+use crate::lift::place::{Lanes, Place};
 use crate::lift::wave::State;
 use crate::mode::{self, Field};
 
@@ -50,25 +50,47 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
     })
 }
 
-/// The bits of MODE that a `hwreg` operand names.
-fn mode_field(cx: &mut Context, index: usize) -> Lifted<Field> {
+/// The hardware registers that have a counterpart here.
+enum Hardware {
+    Mode,
+    /// The top 16 bits of the private aperture, and above them those of the shared one.
+    Apertures,
+    ScratchBase,
+}
+
+/// What a `hwreg` operand names. The apertures cannot be written.
+fn hardware(cx: &mut Context, index: usize, writes: bool) -> Lifted<(Hardware, Field)> {
     let register = cx.structured(index)?;
-    let parts = register.part("offset").zip(register.part("size"));
-    match (register.word("id"), parts) {
-        (Some("HW_REG_MODE"), Some((start, width))) => {
-            Ok(Field::new(start as u32, width.min(32 - start) as u32))
-        }
-        _ => Err(Reason::HardwareRegister(register.to_string())),
-    }
+    let refusal = || Reason::HardwareRegister(register.to_string());
+    let which = match register.word("id") {
+        Some("HW_REG_MODE") => Hardware::Mode,
+        Some("HW_REG_SH_MEM_BASES") if !writes => Hardware::Apertures,
+        Some("HW_REG_FLAT_SCR_LO" | "HW_REG_FLAT_SCR_HI") => Hardware::ScratchBase,
+        _ => return Err(refusal()),
+    };
+    let (start, width) = register.part("offset").zip(register.part("size")).ok_or_else(refusal)?;
+    Ok((which, Field::new(start as u32, width.min(32 - start) as u32)))
 }
 
 fn get_register(cx: &mut Context) -> Lifted {
-    let Field { start, width } = mode_field(cx, 1)?;
-    cx.write(0, B32, cx.ir.piece(cx.wave.get(State::Mode), start, width, false))
+    let (which, Field { start, width }) = hardware(cx, 1, false)?;
+    let word = match which {
+        Hardware::Mode => cx.wave.get(State::Mode),
+        Hardware::Apertures => cx.ir.u32(SHARED_APERTURE | PRIVATE_APERTURE >> 16),
+        Hardware::ScratchBase => cx.wave.read(Place::ScratchBase(cx.offset), Lanes::All),
+    };
+    cx.write(0, B32, cx.ir.piece(word, start, width, false))
 }
 
 fn set_register(cx: &mut Context, value: Value) -> Lifted {
-    mode_field(cx, 0).and_then(|field| set_mode(cx, field, value))
+    match hardware(cx, 0, true)? {
+        (Hardware::Mode, field) => set_mode(cx, field, value),
+        (_, Field { start, width }) => {
+            let word = cx.ir.replace_piece(cx.ir.u32(0), start, width, value);
+            cx.wave.write(Place::ScratchBase(cx.offset), Lanes::All, word);
+            Ok(())
+        }
+    }
 }
 
 fn set_to_immediate(cx: &mut Context, field: Field) -> Lifted {
