@@ -14,7 +14,7 @@ use clap::{Args, ValueEnum};
 use wavelift_decoder::Target;
 use wavelift_objects::{CodeObject, Container, Entry, Error, Kernel, TargetId};
 
-pub use names::demangle;
+pub use names::{demangle, short_name};
 pub use text::read_text;
 
 /// The target when neither the file nor the user names one.

@@ -75,6 +75,10 @@ impl RelocationKind {
     fn uses_offset_table(self) -> bool {
         matches!(self, Self::GotPcRel | Self::GotPcRel32Lo | Self::GotPcRel32Hi)
     }
+
+    fn is_relative(self) -> bool {
+        matches!(self, Self::Rel16 | Self::Rel32 | Self::Rel32Lo | Self::Rel32Hi | Self::Rel64)
+    }
 }
 
 impl std::fmt::Display for RelocationKind {
@@ -85,6 +89,19 @@ impl std::fmt::Display for RelocationKind {
         let mut names = KINDS.iter().filter(|row| row.1 == *self);
         names.try_for_each(|row| write!(f, "R_AMDGPU_{}", row.2))
     }
+}
+
+/// A loaded image that has no address yet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MovableImage<'a> {
+    /// The image as it is at address zero.
+    pub bytes: Vec<u8>,
+    /// Each eight bytes of data that point into the image, with the address that they hold. The
+    /// image's own address has to be added to them.
+    pub pointers: Vec<(u64, u64)>,
+    /// The other relocations whose value depends on the image's address. Compilers emit none.
+    pub unmovable: Vec<&'a Relocation>,
 }
 
 /// Bytes in an entry of the global offset table.
@@ -103,41 +120,70 @@ impl CodeObject {
     /// The object as it is in memory once loaded at `base`, indexed by address. Compilers' code
     /// is the same at any base; pointers in data are not. Kernels assume a base aligned to 4 KiB.
     pub fn image(&self, base: u64) -> Result<Vec<u8>, Error> {
+        let undefined = |Relocation { symbol, address, .. }: &Relocation| {
+            Err(Error::Undefined { symbol: symbol.clone(), address: *address })
+        };
+        Ok(self.load(base, undefined)?.bytes)
+    }
+
+    /// The object as it is at address zero, and what would differ at another. `undefined` gives an
+    /// address of the image to each symbol that is used and not defined.
+    pub fn movable_image(
+        &self,
+        undefined: impl Fn(&str) -> u64,
+    ) -> Result<MovableImage<'_>, Error> {
+        self.load(0, |relocation| Ok(undefined(&relocation.symbol)))
+    }
+
+    fn load(
+        &self,
+        base: u64,
+        undefined: impl Fn(&Relocation) -> Result<u64, Error>,
+    ) -> Result<MovableImage<'_>, Error> {
         let size = self.image_size();
         self.check_image_size(size)?;
-        let mut image = vec![0; size as usize];
-        let mut store = |address: u64, bytes: &[u8]| {
-            image[address as usize..][..bytes.len()].copy_from_slice(bytes);
+        let (mut bytes, mut pointers, mut unmovable) = (vec![0; size as usize], vec![], vec![]);
+        let mut store = |address: u64, value: &[u8]| {
+            bytes[address as usize..][..value.len()].copy_from_slice(value);
         };
         for section in self.sections() {
             store(section.addresses.start, section.bytes());
         }
         let table = self.offset_table();
         for relocation in self.relocations() {
-            let mut symbol = match relocation.referent {
-                Referent::Image(address) => base.wrapping_add(address),
-                Referent::Absolute(value) => value,
-                Referent::Undefined => {
-                    let symbol = relocation.symbol.clone();
-                    return Err(Error::Undefined { symbol, address: relocation.address });
-                }
+            let Relocation { address, kind, .. } = *relocation;
+            let (mut symbol, moves) = match relocation.referent {
+                Referent::Image(address) => (base.wrapping_add(address), true),
+                Referent::Absolute(value) => (value, kind == RelocationKind::Relative64),
+                Referent::Undefined => (undefined(relocation)?, true),
             };
-            if relocation.kind.uses_offset_table() {
-                let index = table.partition_point(|&key| key < slot_key(relocation.referent));
+            if kind.uses_offset_table() {
+                let index = table.partition_point(|&key| key < slot_key(relocation));
                 let slot = size - (table.len() - index) as u64 * SLOT;
                 store(slot, &symbol.to_le_bytes());
+                pointers.extend(moves.then_some((slot, symbol)));
                 symbol = base.wrapping_add(slot);
             }
             let (value, width) = self.patch(relocation, symbol, base)?;
-            store(relocation.address, &value.to_le_bytes()[..width]);
+            store(address, &value.to_le_bytes()[..width]);
+            let is_data = self.section_at(address).is_some_and(|section| !section.executable);
+            match (kind.uses_offset_table(), moves, kind.is_relative()) {
+                (true, ..) | (_, true, true) | (_, false, false) => {}
+                (_, true, false) if is_data && width as u64 == SLOT => {
+                    pointers.push((address, value))
+                }
+                _ => unmovable.push(relocation),
+            }
         }
-        Ok(image)
+        pointers.sort_unstable();
+        pointers.dedup();
+        Ok(MovableImage { bytes, pointers, unmovable })
     }
 
     /// One sorted key for each symbol that is reached through the global offset table.
-    fn offset_table(&self) -> Vec<(bool, u64)> {
+    fn offset_table(&self) -> Vec<(bool, u64, &str)> {
         let users = self.relocations().iter().filter(|row| row.kind.uses_offset_table());
-        let mut keys: Vec<_> = users.map(|row| slot_key(row.referent)).collect();
+        let mut keys: Vec<_> = users.map(slot_key).collect();
         keys.sort_unstable();
         keys.dedup();
         keys
@@ -183,10 +229,10 @@ impl CodeObject {
     }
 }
 
-fn slot_key(referent: Referent) -> (bool, u64) {
-    match referent {
-        Referent::Image(address) => (false, address),
-        Referent::Absolute(value) => (true, value),
-        Referent::Undefined => (true, 0),
+fn slot_key(relocation: &Relocation) -> (bool, u64, &str) {
+    match relocation.referent {
+        Referent::Image(address) => (false, address, ""),
+        Referent::Absolute(value) => (true, value, ""),
+        Referent::Undefined => (false, u64::MAX, &relocation.symbol),
     }
 }

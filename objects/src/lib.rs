@@ -37,7 +37,7 @@ pub use code_object::{Abi, CodeObject, Section, Symbol, SymbolKind};
 pub use container::{Container, Entry};
 pub use descriptor::{Denormals, Descriptor, FloatMode, Rounding, SystemSgpr, UserSgpr};
 pub use error::{Error, Place};
-pub use image::{Referent, Relocation, RelocationKind};
+pub use image::{MovableImage, Referent, Relocation, RelocationKind};
 pub use kernel::Kernel;
 pub use metadata::{Argument, ArgumentKind, Hidden, KernelMetadata};
 pub use target::TargetId;

@@ -84,6 +84,21 @@ pub struct Argument {
     pub is_const: bool,
 }
 
+/// As a signature has it: its type, or else its kind and size, and then its name.
+impl std::fmt::Display for Argument {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match (&self.type_name, &self.kind) {
+            (Some(name), ArgumentKind::DynamicSharedPointer) => write!(f, "local {name}"),
+            (Some(name), _) => write!(f, "{name}"),
+            (None, ArgumentKind::DynamicSharedPointer) => write!(f, "local pointer"),
+            (None, ArgumentKind::GlobalBuffer) => write!(f, "pointer"),
+            (None, _) if self.size == 1 => write!(f, "1 byte"),
+            (None, _) => write!(f, "{} bytes", self.size),
+        }?;
+        self.name.iter().try_for_each(|name| write!(f, " {name}"))
+    }
+}
+
 /// What an argument holds.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "String")]

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use wavelift_translator::{
-    Denormals, Dispatch, Interrupted, Module, Profile, Program, calibration,
+    Denormals, Dispatch, Interrupted, Layout, Module, Profile, Program, calibration,
 };
 
 use crate::memory::Arena;
@@ -73,24 +73,24 @@ impl Device {
         self.0.as_ref().map(|(_, profile)| profile)
     }
 
-    /// Translates a program for this device, and has the driver compile it.
-    pub fn prepare<'a>(&'a self, program: &'a Program) -> Result<Shader<'a>, Error> {
+    /// Translates machine code for this device, and has the driver compile it.
+    pub fn prepare<'a>(&'a self, words: &'a [u32], layout: &Layout) -> Result<Shader<'a>, Error> {
         let (mut translate_time, mut compile_time) = Default::default();
-        let code = match &self.0 {
-            None => Code::Interpreted(program),
-            Some((gpu, profile)) => {
-                let module = timed(&mut translate_time, || program.to_spirv(profile))?;
-                Code::Compiled(timed(&mut compile_time, || Pipeline::new(gpu, &module))?, module)
-            }
-        };
-        Ok(Shader { code, translate_time, compile_time })
+        let program = timed(&mut translate_time, || Program::lift(words, layout))?;
+        let mut compiled = None;
+        if let Some((gpu, profile)) = &self.0 {
+            let module = timed(&mut translate_time, || program.to_spirv(profile))?;
+            compiled = Some((timed(&mut compile_time, || Pipeline::new(gpu, &module))?, module));
+        }
+        let layout = layout.clone();
+        Ok(Shader { device: self, words, layout, program, compiled, translate_time, compile_time })
     }
 }
 
 fn timed<T>(time: &mut Duration, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();
     let result = work();
-    *time = start.elapsed();
+    *time += start.elapsed();
     result
 }
 
@@ -112,34 +112,53 @@ fn calibrate(gpu: &Gpu, options: DeviceOptions) -> Result<Profile, Error> {
 
 /// A program that is ready to run on one device.
 pub struct Shader<'a> {
-    code: Code<'a>,
-    /// How long it took to write the SPIR-V.
+    device: &'a Device,
+    words: &'a [u32],
+    layout: Layout,
+    program: Program,
+    /// `None` on the interpreter.
+    compiled: Option<(Pipeline<'a>, Module)>,
+    /// How long it took to translate.
     pub translate_time: Duration,
     /// How long the driver took to compile it.
     pub compile_time: Duration,
 }
 
-enum Code<'a> {
-    Interpreted(&'a Program),
-    Compiled(Pipeline<'a>, Module),
-}
-
 impl Shader<'_> {
+    /// The meaning of the code.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     /// The SPIR-V; `None` on the interpreter.
     pub fn module(&self) -> Option<&Module> {
-        match &self.code {
-            Code::Interpreted(_) => None,
-            Code::Compiled(_, module) => Some(module),
-        }
+        self.compiled.as_ref().map(|(_, module)| module)
     }
 
     /// Runs it, and gives the median time of the dispatch alone. After an error, `memory` is as
     /// it was.
-    pub fn run(&self, memory: &mut Memory, launch: &Launch) -> Result<Duration, Error> {
-        let mut times = match &self.code {
-            Code::Interpreted(program) => interpret(program, memory, launch)?,
-            Code::Compiled(pipeline, _) => pipeline.run(memory, launch)?,
+    ///
+    /// If the code turns out to use unaligned addresses, the shader is replaced by one translated
+    /// with [`Layout::unaligned`], and the run starts again.
+    pub fn run(&mut self, memory: &mut Memory, launch: &Launch) -> Result<Duration, Error> {
+        let outcome = match &self.compiled {
+            None => interpret(&self.program, memory, launch),
+            Some((pipeline, _)) => pipeline.run(memory, launch),
         };
+        if let Err(Error::Fault { fault, .. }) = &outcome
+            && fault.met_misalignment
+            && !self.layout.unaligned
+        {
+            tracing::info!("translating again, for unaligned addresses");
+            let mut layout = self.layout.clone();
+            layout.unaligned = true;
+            let mut lenient = self.device.prepare(self.words, &layout)?;
+            lenient.translate_time += self.translate_time;
+            lenient.compile_time += self.compile_time;
+            *self = lenient;
+            return self.run(memory, launch);
+        }
+        let mut times = outcome?;
         times.sort();
         Ok((times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2)
     }

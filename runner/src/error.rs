@@ -15,6 +15,9 @@ pub enum Error {
     /// The code object cannot be read.
     #[error(transparent)]
     Object(#[from] wavelift_objects::Error),
+    /// The code was not translated.
+    #[error(transparent)]
+    Translation(#[from] wavelift_translator::Error),
     /// The kernel needs something besides its instructions that is not modelled.
     #[error("{0}")]
     Unmodelled(String),

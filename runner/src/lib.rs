@@ -2,24 +2,25 @@
 //!
 //! ```no_run
 //! use wavelift_objects::CodeObject;
-//! use wavelift_runner::{Argument, Device, DeviceOptions, Geometry, Kernel, Launch};
-//! use wavelift_translator::Program;
+//! use wavelift_runner::{Argument, Device, DeviceOptions, Geometry, Image, Kernel, Launch};
 //!
 //! let object = CodeObject::parse(std::fs::read("copy.hsaco")?)?;
-//! let kernel = Kernel::new(&object, &object.kernels()[0])?;
+//! let image = Image::new(&object)?;
+//! let kernel = Kernel::new(&image, &object.kernels()[0]);
 //! let geometry = Geometry::new(&[1], &[64])?;
 //! let arguments = vec![Argument::Buffer(vec![0; 256]), Argument::Buffer(vec![7; 256])];
-//! let (mut memory, buffers) = kernel.bind(&geometry, arguments)?;
+//! let mut bound = kernel.bind(&geometry, arguments)?;
 //!
-//! let program = Program::lift(kernel.words(), &kernel.layout(geometry.block)?)?;
 //! let device = Device::open(None, DeviceOptions::default())?;
-//! device.prepare(&program)?.run(&mut memory, &Launch::new(geometry.grid))?;
-//! assert_eq!(memory.bytes(buffers[0].unwrap()), [7; 256]);
+//! let mut shader = device.prepare(image.words(), &bound.layout)?;
+//! shader.run(&mut bound.memory, &Launch::new(geometry.grid))?;
+//! assert_eq!(bound.memory.bytes(bound.buffers[0].unwrap()), [7; 256]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod device;
 mod error;
+mod image;
 mod kernel;
 mod memory;
 #[allow(unsafe_code, reason = "every Vulkan call is unsafe")]
@@ -27,6 +28,7 @@ mod vulkan;
 
 pub use device::{Device, DeviceOptions, Launch, Shader};
 pub use error::Error;
-pub use kernel::{Argument, Geometry, Kernel, machine_words};
+pub use image::Image;
+pub use kernel::{Argument, Bound, Geometry, Kernel};
 pub use memory::{Buffer, Memory};
 pub use vulkan::{Listing, list_devices};

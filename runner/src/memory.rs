@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use wavelift_translator::interface::{self, CONTROL_BYTES, Ending, PAGE_BYTES, Parameters};
+use wavelift_translator::interface::{
+    self, CONTROL_BYTES, Ending, Fault, FaultKind, PAGE_BYTES, Parameters,
+};
 
 use crate::Error;
 
@@ -18,8 +20,12 @@ pub struct Buffer(usize);
 #[derive(Clone, Debug)]
 pub struct Memory {
     buffers: Vec<(String, Vec<u8>)>,
-    /// A buffer, a byte offset in it, and the buffer whose address goes there.
-    pointers: Vec<(Buffer, usize, Buffer)>,
+    /// A buffer and a byte offset in it, and then those of the place whose address goes there.
+    pointers: Vec<(Buffer, usize, Buffer, u64)>,
+    /// The code object, if there is one.
+    image: Option<Buffer>,
+    /// Offsets past a buffer's end that stand for something that is missing, and what to say of it.
+    absent: Vec<(Buffer, Range<u64>, String)>,
 }
 
 impl Memory {
@@ -29,7 +35,8 @@ impl Memory {
     /// Starts with the user data and no other buffer.
     pub fn new(user_data: &[u32]) -> Self {
         let bytes = user_data.iter().flat_map(|word| word.to_le_bytes()).collect();
-        Memory { buffers: vec![("the user data".into(), bytes)], pointers: Vec::new() }
+        let buffers = vec![("the user data".into(), bytes)];
+        Memory { buffers, pointers: Vec::new(), image: None, absent: Vec::new() }
     }
 
     /// Adds a buffer. Its name is for messages.
@@ -38,13 +45,34 @@ impl Memory {
         Buffer(self.buffers.len() - 1)
     }
 
+    /// Adds a buffer with no bytes. A fault near it is explained by `why`.
+    pub(crate) fn add_absent(&mut self, why: &str) -> Buffer {
+        let buffer = self.add("", Vec::new());
+        self.absent.push((buffer, 0..GAP / 2, why.into()));
+        buffer
+    }
+
+    /// Adds the code object. `pointers` are offsets in it, each with the offset that it points to.
+    pub(crate) fn add_image(
+        &mut self,
+        bytes: Vec<u8>,
+        pointers: &[(u32, u32)],
+        absent: Vec<(Range<u64>, String)>,
+    ) {
+        let image = self.add("the code object", bytes);
+        self.pointers
+            .extend(pointers.iter().map(|&(at, to)| (image, at as usize, image, to.into())));
+        self.absent.extend(absent.into_iter().map(|(place, why)| (image, place, why)));
+        self.image = Some(image);
+    }
+
     /// Puts the address of `target`, once it has one, in eight bytes of `holder`.
     ///
     /// # Panics
     /// If those bytes are not all inside `holder`.
     pub fn point(&mut self, holder: Buffer, offset: usize, target: Buffer) {
         assert!(offset + size_of::<u64>() <= self.bytes(holder).len());
-        self.pointers.push((holder, offset, target));
+        self.pointers.push((holder, offset, target, 0));
     }
 
     /// A buffer's contents.
@@ -63,18 +91,21 @@ impl Memory {
 pub(crate) struct Arena {
     places: Vec<Range<u64>>,
     pages: u32,
+    image: Option<Buffer>,
 }
 
 impl Arena {
     pub fn plan(memory: &Memory) -> Self {
         let mut next = GAP;
-        let place = |(_, bytes): &(String, Vec<u8>)| {
+        let place = |(index, (_, bytes)): (usize, &(String, Vec<u8>))| {
             let place = next..next + bytes.len() as u64;
-            next = place.end.next_multiple_of(PAGE_BYTES) + GAP;
+            let absent = memory.absent.iter().filter(|(buffer, ..)| buffer.0 == index);
+            let end = absent.map(|(_, offsets, _)| next + offsets.end).fold(place.end, u64::max);
+            next = end.next_multiple_of(PAGE_BYTES) + GAP;
             place
         };
-        let places = memory.buffers.iter().map(place).collect();
-        Arena { places, pages: (next / PAGE_BYTES) as u32 }
+        let places = memory.buffers.iter().enumerate().map(place).collect();
+        Arena { places, pages: (next / PAGE_BYTES) as u32, image: memory.image }
     }
 
     fn page_table(&self) -> u64 {
@@ -94,6 +125,7 @@ impl Arena {
         parameters.window = base;
         parameters.page_table = base + self.page_table();
         parameters.pages = self.pages;
+        parameters.image = base + self.image.map_or(0, |image| self.places[image.0].start);
         parameters
     }
 
@@ -105,8 +137,8 @@ impl Arena {
         for (place, (_, bytes)) in self.places.iter().zip(&memory.buffers) {
             put(place.start, bytes);
         }
-        for &(holder, offset, target) in &memory.pointers {
-            let address = base + self.places[target.0].start;
+        for &(holder, offset, target, inside) in &memory.pointers {
+            let address = base + self.places[target.0].start + inside;
             put(self.places[holder.0].start + offset as u64, &address.to_le_bytes());
         }
         let table = interface::page_table(self.pages, self.places[1..].iter().cloned());
@@ -119,19 +151,30 @@ impl Arena {
     pub fn check(&self, memory: &Memory, base: u64, image: &[u8]) -> Result<(), Error> {
         match image.first_chunk().map(Ending::read) {
             Some(Ending::LoopCut) => Err(Error::LoopCut),
-            Some(Ending::Faulted(fault)) => Err(Error::Fault {
-                fault,
-                near: self.describe(memory, fault.address.wrapping_sub(base)),
-            }),
+            Some(Ending::Faulted(fault)) => {
+                Err(Error::Fault { fault, near: self.describe(memory, base, &fault) })
+            }
             _ => Ok(()),
         }
     }
 
-    fn describe(&self, memory: &Memory, offset: u64) -> Option<String> {
+    fn describe(&self, memory: &Memory, base: u64, fault: &Fault) -> Option<String> {
+        let offset = match fault.kind {
+            FaultKind::OutsideBuffers | FaultKind::Misaligned => fault.address.wrapping_sub(base),
+            FaultKind::Jump => self.places[self.image?.0].start.wrapping_add(fault.address),
+            _ => return None,
+        };
+        let absent = memory.absent.iter().find(|(buffer, offsets, _)| {
+            offsets.contains(&offset.wrapping_sub(self.places[buffer.0].start))
+        });
+        if absent.is_some() || fault.kind == FaultKind::Jump {
+            return absent.map(|(.., why)| why.clone());
+        }
         let is_near =
             |place: &Range<u64>| (place.start - GAP / 2..place.end + GAP / 2).contains(&offset);
         let mut buffers = self.places.iter().zip(&memory.buffers).skip(1);
-        let (place, (name, bytes)) = buffers.find(|(place, _)| is_near(place))?;
+        let (place, (name, bytes)) =
+            buffers.find(|(place, (name, _))| is_near(place) && !name.is_empty())?;
         let byte = offset as i64 - place.start as i64;
         Some(format!("byte {byte} of {name}, which has {} bytes", bytes.len()))
     }

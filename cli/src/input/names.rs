@@ -18,6 +18,11 @@ pub fn demangle(symbol: &str) -> String {
     }
 }
 
+/// A symbol's function, with no namespace, template arguments or parameters.
+pub fn short_name(symbol: &str) -> String {
+    Name { symbol, readable: demangle(symbol) }.function().into()
+}
+
 /// Back-references let a short symbol stand for an exponentially long name.
 struct Bounded(String);
 

@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use clap::Args;
 use rayon::prelude::*;
 use serde_json::{Value, json};
-use wavelift_runner::Kernel;
-use wavelift_translator::{self as translator, Profile, Program, Target};
+use wavelift_runner::{Error, Image, Kernel};
+use wavelift_translator::{self as translator, Layout, Profile, Program, Target};
 
-use super::code::Code;
+use super::code::{self, MappingChoice, MemoryFlags};
 use super::device::parse_subgroup_size;
 use crate::input::InputOptions;
 use crate::outcome::{Outcome, not_done};
@@ -33,6 +33,9 @@ pub struct Census {
     /// The width of the GPU to translate for
     #[arg(long, value_name = "SIZE", default_value_t = 32, value_parser = parse_subgroup_size)]
     subgroup_size: u32,
+    /// How work-items become invocations
+    #[arg(long, default_value = "auto")]
+    mapping: MappingChoice,
     /// List everything that is missing
     #[arg(long)]
     all: bool,
@@ -43,6 +46,8 @@ struct Tally {
     instructions: usize,
     kernels: usize,
     complete: usize,
+    /// Complete kernels with the exact mapping, by the reason for it.
+    exact: BTreeMap<String, usize>,
     missing: BTreeMap<String, Missing>,
     approximate: BTreeSet<&'static str>,
 }
@@ -86,13 +91,33 @@ impl Census {
             let input = self.input.open(path)?;
             for object in input.objects() {
                 let object = object?;
+                let image = Image::new(&object);
+                let of = |layout: &dyn Fn(&Image) -> Result<Layout, Error>| {
+                    let image = match &image {
+                        Ok(image) => image,
+                        Err(error) => return Ok(Tally::blocked(error)),
+                    };
+                    match layout(image) {
+                        Ok(mut layout) => {
+                            layout.mapping = self.mapping.into();
+                            Tally::of(image, &layout, &profile)
+                        }
+                        Err(error) => Ok(Tally::blocked(&error)),
+                    }
+                };
+                let memory = MemoryFlags::default();
                 if object.kernels().is_empty() && input.objects().len() == 1 {
-                    tally.add(Tally::of(Code::bare(&object, input.lanes(), None), &profile)?);
+                    tally.add(of(&|image| memory.bare_layout(image, input.lanes(), None))?);
                 }
                 progress.inc_length(object.kernels().len() as u64);
-                let each = object.kernels().par_iter().map(|kernel| {
-                    let code = Kernel::new(&object, kernel).and_then(|k| Code::of_kernel(&k, None));
-                    Tally::of(code, &profile).inspect(|_| progress.inc(1))
+                let each = object.kernels().par_iter().map(|found| {
+                    progress.inc(1);
+                    of(&|image| {
+                        let kernel = Kernel::new(image, found);
+                        let mut layout = memory.kernel_layout(&kernel, &found.descriptor, None)?;
+                        layout.separate_buffers = kernel.separate_buffers();
+                        Ok(layout)
+                    })
                 });
                 each.collect::<Result<Vec<_>, _>>()?.into_iter().for_each(|one| tally.add(one));
             }
@@ -104,27 +129,41 @@ impl Census {
 
 impl Tally {
     /// One kernel. It is complete if a whole SPIR-V module comes of it.
-    fn of(code: Result<Code, wavelift_runner::Error>, profile: &Profile) -> anyhow::Result<Tally> {
+    fn of(image: &Image, layout: &Layout, profile: &Profile) -> anyhow::Result<Tally> {
         let mut tally = Tally { kernels: 1, ..Tally::default() };
-        match code.map(|code| Program::lift(&code.words, &code.layout)) {
-            Ok(Ok(program)) => {
+        match Program::lift(code::words(image, layout), layout) {
+            Ok(program) => {
                 program.to_spirv(profile)?;
                 (tally.complete, tally.instructions) = (1, program.instructions());
                 tally.approximate.extend(program.approximate_opcodes());
+                tally.exact.extend(program.why_exact().map(|why| (why, 1)));
             }
-            Ok(Err(translator::Error::Refused(refused))) => {
+            Err(translator::Error::Refused(refused)) => {
                 tally.instructions = refused.instructions;
                 for refusal in refused.refusals {
                     let mnemonic = refusal.mnemonic.as_deref().unwrap_or(UNDECODABLE);
-                    tally.missing(mnemonic, refusal.reason).instructions += 1;
+                    match code::undefined_call(image, &refusal) {
+                        Some(why) => tally.missing(WHOLE_KERNEL, why).instructions += 1,
+                        None => tally.missing(mnemonic, refusal.reason).instructions += 1,
+                    }
                 }
             }
-            Ok(Err(error @ translator::Error::Target(_))) => return Err(not_done(error)),
-            Ok(Err(error)) => _ = tally.missing(WHOLE_KERNEL, error),
+            Err(error @ translator::Error::Target(_)) => return Err(not_done(error)),
             Err(error) => _ = tally.missing(WHOLE_KERNEL, error),
         }
         tally.missing.values_mut().for_each(|missing| missing.kernels = 1);
         Ok(tally)
+    }
+
+    /// One kernel that did not get as far as the translator.
+    fn blocked(error: &Error) -> Tally {
+        let mut tally = Tally { kernels: 1, ..Tally::default() };
+        tally.missing(WHOLE_KERNEL, error).kernels = 1;
+        tally
+    }
+
+    fn narrow(&self) -> usize {
+        self.complete - self.exact.values().sum::<usize>()
     }
 
     fn missing(&mut self, mnemonic: &str, reason: impl ToString) -> &mut Missing {
@@ -137,6 +176,9 @@ impl Tally {
         self.kernels += other.kernels;
         self.complete += other.complete;
         self.approximate.extend(other.approximate);
+        for (why, count) in other.exact {
+            *self.exact.entry(why).or_default() += count;
+        }
         for (mnemonic, theirs) in other.missing {
             let ours = self.missing(&mnemonic, theirs.reason);
             ours.instructions += theirs.instructions;
@@ -165,6 +207,7 @@ impl Tally {
         json!({
             "instructions": {"total": self.instructions, "translated": self.translated(), "missing": reasons},
             "kernels": {"total": self.kernels, "complete": self.complete},
+            "mappings": {"narrow": self.narrow(), "exact": self.complete - self.narrow(), "why_exact": self.exact},
             "blocking": blocking.collect::<Vec<_>>(),
             "approximate": self.approximate,
         })
@@ -175,6 +218,13 @@ impl Tally {
         writeln!(out, "{} of {} {unit} translated", self.translated(), self.instructions)?;
         if self.kernels > 0 {
             writeln!(out, "{} of {} kernels complete", self.complete, self.kernels)?;
+        }
+        if self.complete > 0 {
+            let (narrow, exact) = (self.narrow(), self.complete - self.narrow());
+            writeln!(out, "{narrow} with the narrow mapping, and {exact} with the exact one")?;
+            let mut reasons = Vec::from_iter(&self.exact);
+            reasons.sort_by_key(|&(_, count)| Reverse(count));
+            reasons.iter().try_for_each(|(why, count)| writeln!(out, "{count:>7}  {why}"))?;
         }
         if !self.approximate.is_empty() {
             let names = Vec::from_iter(self.approximate.iter().copied()).join(", ");

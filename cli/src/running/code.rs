@@ -1,42 +1,92 @@
-//! Machine code with the layout to translate it under: a kernel, or code with no descriptor.
+//! What `run`, `translate` and `census` share: layouts, and errors that name a place in the code.
 
 use std::path::Path;
 
 use anyhow::ensure;
-use wavelift_objects::CodeObject;
-use wavelift_runner::{Error, Kernel, machine_words};
+use clap::{Args, ValueEnum};
+use wavelift_decoder::Decoder;
+use wavelift_objects::{CodeObject, SymbolKind};
+use wavelift_runner::{Error, Geometry, Image, Kernel};
 use wavelift_translator::{
-    self as translator, Layout, Program, Register, Source, Target, WaveSize,
+    self as translator, Layout, Mapping, Program, Refusal, Register, Source, WaveSize,
 };
 
+use super::device::failure;
+use super::numbers::parse_size;
+use crate::input::{demangle, short_name};
 use crate::outcome::not_done;
 
 /// Scalar registers that bare code gets from the user data: as many as the hardware can preload.
 const BARE_USER_SGPRS: u32 = 16;
 
+/// Dynamic LDS for a kernel that takes some, when there is no launch to say how much.
+const ASSUMED_LDS_BYTES: u32 = 16 * 1024;
+
 /// Refusals that an error lists in full.
 const SHOWN: usize = 8;
 
-pub struct Code {
-    pub words: Vec<u32>,
-    pub layout: Layout,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum MappingChoice {
+    /// One invocation for each work-item where the code cannot tell, and else exact
+    Auto,
+    /// One subgroup for each wave, in lockstep
+    Exact,
 }
 
-impl Code {
-    pub fn of_kernel(kernel: &Kernel, block: Option<[u32; 3]>) -> Result<Self, Error> {
-        let layout = kernel.layout(block.unwrap_or_else(|| kernel.default_block()))?;
-        Ok(Code { words: kernel.words().to_vec(), layout })
+impl From<MappingChoice> for Mapping {
+    fn from(choice: MappingChoice) -> Self {
+        if choice == MappingChoice::Auto { Mapping::Narrow } else { Mapping::Exact }
+    }
+}
+
+pub fn mapping_name(program: &Program) -> &'static str {
+    if program.mapping() == Mapping::Narrow { "narrow" } else { "exact" }
+}
+
+/// The memory that a launch adds to a kernel's own.
+#[derive(Args, Clone, Copy, Debug, Default)]
+pub struct MemoryFlags {
+    /// Bytes of dynamic local memory, as for HIP's `extern __shared__`
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub lds: Option<u32>,
+    /// Bytes of stack for each work-item, beyond what the compiler counted [default: 16384 if it could not bound the stack]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub stack: Option<u32>,
+}
+
+impl MemoryFlags {
+    /// The layout of a kernel that is translated and not run.
+    pub fn kernel_layout(
+        self,
+        kernel: &Kernel,
+        descriptor: &wavelift_objects::Descriptor,
+        block: Option<[u32; 3]>,
+    ) -> Result<Layout, Error> {
+        let mut geometry = Geometry::new(&[1], &block.unwrap_or_else(|| kernel.default_block()))?;
+        let room = translator::MAX_LDS_BYTES.saturating_sub(descriptor.group_segment_size);
+        let assumed = if kernel.takes_lds() { ASSUMED_LDS_BYTES.min(room) } else { 0 };
+        (geometry.lds_bytes, geometry.stack_bytes) = (self.lds.unwrap_or(assumed), self.stack);
+        kernel.layout(&geometry)
     }
 
-    /// The first code section of an object with no kernels. Its waves start with the user data,
-    /// then the workgroup's position, in scalar registers, and the work-item's in `v0` to `v2`.
-    pub fn bare(object: &CodeObject, lanes: u32, block: Option<[u32; 3]>) -> Result<Self, Error> {
-        let section = object.sections().iter().find(|section| section.executable);
-        let section = section.ok_or_else(|| Error::Usage("there is no code".into()))?;
-        let target = object.target().processor.parse::<Target>();
-        let mut layout = Layout::new(target.map_err(|error| Error::Unmodelled(error.to_string()))?);
+    /// For the first code section of an object with no kernels. Its waves start with the user
+    /// data, then the workgroup's position, in scalar registers, and the work-item's in `v0` to `v2`.
+    pub fn bare_layout(
+        self,
+        image: &Image,
+        lanes: u32,
+        block: Option<[u32; 3]>,
+    ) -> Result<Layout, Error> {
+        let section = image.object().sections().iter().find(|section| section.executable);
+        let code = &section.ok_or_else(|| Error::Usage("there is no code".into()))?.addresses;
+        if !(code.end - code.start).is_multiple_of(4) {
+            return Err(Error::Usage("the code is not a whole number of 32-bit words".into()));
+        }
+        let mut layout = image.layout(code.clone())?;
         layout.wave = wave_size(lanes);
         layout.workgroup_size = block.unwrap_or([lanes, 1, 1]);
+        layout.lds_bytes = self.lds.unwrap_or(translator::MAX_LDS_BYTES);
+        layout.scratch_bytes = self.stack.unwrap_or(Geometry::DEFAULT_STACK_BYTES);
         layout.open_ended = true;
         let scalars =
             (0..BARE_USER_SGPRS).map(Source::UserData).chain((0..3).map(Source::WorkgroupId));
@@ -44,28 +94,65 @@ impl Code {
         layout
             .inputs
             .extend((0..3).map(|axis| (Register::Vector(axis), Source::WorkitemId(axis.into()))));
-        Ok(Code { words: machine_words(object, section.addresses.clone())?, layout })
+        Ok(layout)
     }
+}
 
-    /// A refusal lists the instructions at fault.
-    pub fn lift(&self, name: &str) -> anyhow::Result<Program> {
-        Program::lift(&self.words, &self.layout).map_err(|error| match error {
-            translator::Error::Refused(refused) => {
-                let all = &refused.refusals;
-                let mut text: String =
-                    all.iter().take(SHOWN).map(|one| format!("\n  {one}")).collect();
-                if all.len() > SHOWN {
-                    text += &format!(
-                        "\n  and {} more; `wavelift census` ranks them",
-                        all.len() - SHOWN
-                    );
-                }
-                not_done(format!("cannot translate {name}:{text}"))
-            }
-            translator::Error::Layout(_) => error.into(),
-            _ => not_done(error),
-        })
+/// The words to translate. Bare code ends where its sections of code do.
+pub fn words<'a>(image: &'a Image, layout: &Layout) -> &'a [u32] {
+    let end = if layout.open_ended { layout.text.end as usize / 4 } else { image.words().len() };
+    &image.words()[..end]
+}
+
+/// An address as `disasm` shows it, with its function if that has a name.
+fn place(object: &CodeObject, address: u32) -> String {
+    let address = u64::from(address);
+    let earlier = object.symbols().iter().take_while(|symbol| symbol.address <= address);
+    let function = earlier.filter(|symbol| symbol.kind == SymbolKind::Function).last();
+    match function.filter(|it| it.size == 0 || address - it.address < it.size) {
+        Some(it) => format!("{address:#x} ({}+{:#x})", short_name(&it.name), address - it.address),
+        None => format!("offset {address:#x}"),
     }
+}
+
+/// Why a kernel cannot have what it calls, if that is a symbol that the object lacks.
+pub fn undefined_call(image: &Image, refusal: &Refusal) -> Option<String> {
+    let symbol = image.undefined_at(refusal.offset.into())?;
+    Some(format!("it calls `{}`, which the code object does not define", demangle(symbol)))
+}
+
+/// As [`failure`], naming the instructions of a refusal or a fault.
+pub fn failure_in(image: &Image, layout: &Layout, name: &str, error: Error) -> anyhow::Error {
+    match &error {
+        Error::Translation(translator::Error::Refused(refused)) => {
+            let line = |refusal @ Refusal { offset, text, reason, .. }: &Refusal| {
+                let problem = undefined_call(image, refusal).unwrap_or_else(|| {
+                    format!("at {}, `{text}`: {reason}", place(image.object(), *offset))
+                });
+                format!("\n  {problem}")
+            };
+            let mut text: String = refused.refusals.iter().take(SHOWN).map(line).collect();
+            if let Some(more @ 1..) = refused.refusals.len().checked_sub(SHOWN) {
+                text += &format!("\n  and {more} more; `wavelift census` ranks them");
+            }
+            not_done(format!("cannot translate {name}:{text}"))
+        }
+        Error::Fault { fault, .. } => {
+            let text = instruction(image.words(), layout, fault.offset);
+            not_done(format!("at {}, `{text}`: {error}", place(image.object(), fault.offset)))
+        }
+        _ => failure(error),
+    }
+}
+
+/// The text of the instruction at `offset`.
+pub fn instruction(words: &[u32], layout: &Layout, offset: u32) -> String {
+    /// More words than any instruction has.
+    const LONGEST: usize = 8;
+    let rest = words.iter().skip(offset as usize / 4).take(LONGEST);
+    let bytes: Vec<u8> = rest.flat_map(|word| word.to_le_bytes()).collect();
+    let decoded = Decoder::new(layout.target).with_wave(layout.wave).decode(&bytes);
+    decoded.map_or_else(|error| error.to_string(), |instruction| instruction.to_string())
 }
 
 pub fn wave_size(lanes: u32) -> WaveSize {

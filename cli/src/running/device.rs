@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use clap::Args;
-use wavelift_decoder::Decoder;
 use wavelift_runner::{Device, DeviceOptions, Error};
-use wavelift_translator::Layout;
+use wavelift_translator::{self as translator, Layout, Mapping};
 
+use super::code::{MappingChoice, instruction};
 use crate::outcome::not_done;
 
 #[derive(Args, Clone, Debug)]
@@ -23,9 +23,20 @@ pub struct DeviceFlags {
     /// Run under the Vulkan validation layer, and fail if it complains
     #[arg(long)]
     pub validate: bool,
+    /// How work-items become invocations [default: auto, and exact on the interpreter]
+    #[arg(long)]
+    mapping: Option<MappingChoice>,
 }
 
 impl DeviceFlags {
+    /// The interpreter is the reference, so by default it relies on no analysis.
+    pub fn mapping(&self) -> Mapping {
+        let name = self.device.as_deref().unwrap_or_default();
+        let is_interpreter = name.eq_ignore_ascii_case(Device::INTERPRETER);
+        self.mapping
+            .map_or(if is_interpreter { Mapping::Exact } else { Mapping::Narrow }, Mapping::from)
+    }
+
     pub fn open(&self) -> anyhow::Result<Device> {
         let mut options = DeviceOptions::default();
         (options.fast, options.strict, options.validate) = (self.fast, self.strict, self.validate);
@@ -36,7 +47,9 @@ impl DeviceFlags {
 /// Bad usage and unreadable input exit with 2, and everything else with 1.
 pub fn failure(error: Error) -> anyhow::Error {
     match error {
-        Error::Usage(_) | Error::Object(_) => error.into(),
+        Error::Usage(_) | Error::Object(_) | Error::Translation(translator::Error::Layout(_)) => {
+            error.into()
+        }
         _ => not_done(error),
     }
 }
@@ -44,14 +57,8 @@ pub fn failure(error: Error) -> anyhow::Error {
 /// As [`failure`], naming the instruction of a fault.
 pub fn run_failure(error: Error, words: &[u32], layout: &Layout) -> anyhow::Error {
     let Error::Fault { fault, .. } = &error else { return failure(error) };
-    let rest = words.iter().skip(fault.offset as usize / 4);
-    let bytes: Vec<u8> = rest.flat_map(|word| word.to_le_bytes()).collect();
-    match Decoder::new(layout.target).with_wave(layout.wave).decode(&bytes) {
-        Ok(instruction) => {
-            not_done(format!("at offset {:#x}, `{instruction}`: {error}", fault.offset))
-        }
-        Err(_) => failure(error),
-    }
+    let text = instruction(words, layout, fault.offset);
+    not_done(format!("at offset {:#x}, `{text}`: {error}", fault.offset))
 }
 
 pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {

@@ -100,6 +100,8 @@ pub fn profile_json(profile: &Profile) -> Value {
         "folds_zeros": profile.folds_zeros,
         "float64": profile.float64,
         "cuts_loops": profile.cuts_loops,
+        "shared_bytes": profile.shared_bytes,
+        "atomics64": profile.atomics64,
         "maximal_reconvergence": profile.maximal_reconvergence,
         "fast": profile.is_fast,
     })

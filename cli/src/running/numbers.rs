@@ -28,3 +28,8 @@ pub fn parse_hex(text: &str) -> anyhow::Result<Vec<u8>> {
     }
     Ok(bytes)
 }
+
+/// A count of bytes.
+pub fn parse_size(text: &str) -> anyhow::Result<u32> {
+    parse_integer(text)?.try_into().ok().with_context(|| format!("{text} is not a size in bytes"))
+}

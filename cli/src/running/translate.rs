@@ -2,19 +2,21 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Context;
 use clap::Args;
 use serde_json::{Value, json};
-use wavelift_runner::{Geometry, Kernel};
+use wavelift_objects::{self as objects, CodeObject};
+use wavelift_runner::{Geometry, Image, Kernel};
 use wavelift_translator::interface::{self, Parameters};
-use wavelift_translator::{Module, Profile, Program};
+use wavelift_translator::{Layout, Module, Profile, Program};
 
-use super::code::{Code, keep_source};
+use super::code::{self, MemoryFlags, failure_in, keep_source, mapping_name};
 use super::device::{DeviceFlags, failure, parse_subgroup_size};
 use super::devices::profile_json;
 use crate::files;
-use crate::input::{InputOptions, demangle};
+use crate::input::{Input, InputOptions, demangle};
 use crate::outcome::{Outcome, not_done};
 use crate::output::{self, Format};
 
@@ -34,6 +36,8 @@ pub struct Translate {
     #[arg(long, value_name = "X[,Y,Z]", value_delimiter = ',')]
     block: Vec<u32>,
     #[command(flatten)]
+    memory: MemoryFlags,
+    #[command(flatten)]
     device: DeviceFlags,
     /// Translate for any device with subgroups of this size, without asking Vulkan
     #[arg(long, value_name = "SIZE", conflicts_with = "device", value_parser = parse_subgroup_size)]
@@ -41,6 +45,15 @@ pub struct Translate {
     /// Do not check memory accesses
     #[arg(long)]
     unchecked: bool,
+    /// Allow loads and stores at any address; otherwise an unaligned one is a fault
+    #[arg(long)]
+    unaligned: bool,
+    /// Promise that no two pointer arguments lead into one buffer, so that more kernels get the narrow mapping
+    #[arg(long)]
+    separate_buffers: bool,
+    /// Also write the code object's loaded image, which a kernel with constants or variables reads
+    #[arg(long, value_name = "OUT")]
+    image: Option<PathBuf>,
     /// Print the IR instead of the summary
     #[arg(long)]
     ir: bool,
@@ -49,7 +62,7 @@ pub struct Translate {
 /// What is to be translated.
 struct Subject {
     name: String,
-    code: Code,
+    layout: Layout,
     /// What a kernel expects in its user data and its argument segment.
     expects: Value,
 }
@@ -57,18 +70,32 @@ struct Subject {
 impl Translate {
     pub fn run(self, format: Format) -> anyhow::Result<Outcome> {
         keep_source(&self.file, &self.output)?;
-        let mut subject = self.subject()?;
-        subject.code.layout.checked = !self.unchecked;
-        let program = subject.code.lift(&subject.name)?;
+        self.image.iter().try_for_each(|path| keep_source(&self.file, path))?;
+        let input = self.input.open(&self.file)?;
+        let (object, kernel) = self.find(&input)?;
+        let image = Image::new(&object).map_err(failure)?;
+        let mut subject = self.subject(&input, &image, kernel.as_ref())?;
+        let layout = &mut subject.layout;
+        (layout.checked, layout.unaligned) = (!self.unchecked, self.unaligned);
+        layout.mapping = self.device.mapping();
+        let program = Program::lift(code::words(&image, layout), layout)
+            .map_err(|error| failure_in(&image, layout, &subject.name, error.into()))?;
         let profile = self.profile()?;
         let module = program.to_spirv(&profile).map_err(not_done)?;
 
-        let description = describe(&subject, &program, &profile, &module);
+        let description = describe(&subject, &object, &program, &profile, &module);
         let (spirv, notes) = (module.bytes(), format!("{description:#}\n"));
         let is_named_spv = self.output.extension().is_some_and(|extension| extension == "spv");
         let notes_path = is_named_spv.then(|| self.output.with_extension("spv.json"));
         let notes_file = notes_path.as_deref().map(|path| (path, notes.as_bytes()));
-        files::write_all([(&*self.output, &*spirv)].into_iter().chain(notes_file))?;
+        let loaded = self.image.as_deref().map(|path| {
+            let bytes = image.words().iter().flat_map(|word| word.to_le_bytes());
+            (path, Vec::from_iter(bytes.take(object.image_size() as usize)))
+        });
+        let image_file = loaded.as_ref().map(|(path, bytes)| (*path, &**bytes));
+        files::write_all(
+            [(&*self.output, &*spirv)].into_iter().chain(notes_file).chain(image_file),
+        )?;
 
         let mut out = output::stdout();
         if self.ir {
@@ -77,13 +104,21 @@ impl Translate {
             output::json_line(&mut out, &description)?;
         } else {
             let (count, size) = (program.instructions(), spirv.len());
-            let [x, y, z] = subject.code.layout.workgroup_size;
+            let [x, y, z] = subject.layout.workgroup_size;
             writeln!(out, "{}: {count} instructions became {size} bytes of SPIR-V", subject.name)?;
-            writeln!(
+            write!(
                 out,
-                "workgroups of {x},{y},{z}, on full subgroups of {}",
-                module.subgroup_size
+                "workgroups of {x},{y},{z} with {} bytes of LDS, ",
+                subject.layout.lds_bytes
             )?;
+            match program.why_exact() {
+                None => writeln!(out, "under the narrow mapping")?,
+                Some(why) => writeln!(
+                    out,
+                    "on full subgroups of {}\nthe mapping is exact: {why}",
+                    module.subgroup_size
+                )?,
+            }
             for opcode in program.approximate_opcodes() {
                 writeln!(
                     out,
@@ -98,30 +133,45 @@ impl Translate {
         Ok(Outcome::Done)
     }
 
-    fn subject(&self) -> anyhow::Result<Subject> {
-        let block =
-            (!self.block.is_empty()).then(|| Geometry::new(&[1], &self.block)).transpose()?;
-        let block = block.map(|geometry| geometry.block);
-        let input = self.input.open(&self.file)?;
+    /// An object that is alone and has no kernels is bare code.
+    fn find(&self, input: &Input) -> anyhow::Result<(Arc<CodeObject>, Option<objects::Kernel>)> {
         if let (None, 1, Some(object)) =
             (&self.kernel, input.objects().len(), input.objects().next())
         {
             let object = object?;
             if object.kernels().is_empty() {
-                let code = Code::bare(&object, input.lanes(), block).map_err(failure)?;
-                return Ok(Subject {
-                    name: self.file.display().to_string(),
-                    code,
-                    expects: Value::Null,
-                });
+                return Ok((object, None));
             }
         }
         let found = input.kernel(self.kernel.as_deref())?;
-        let kernel = Kernel::new(&found.object, &found.kernel).map_err(failure)?;
+        Ok((found.object, Some(found.kernel)))
+    }
+
+    fn subject(
+        &self,
+        input: &Input,
+        image: &Image,
+        found: Option<&objects::Kernel>,
+    ) -> anyhow::Result<Subject> {
+        let block =
+            (!self.block.is_empty()).then(|| Geometry::new(&[1], &self.block)).transpose()?;
+        let block = block.map(|geometry| geometry.block);
+        let Some(found) = found else {
+            let layout = self.memory.bare_layout(image, input.lanes(), block).map_err(failure)?;
+            return Ok(Subject {
+                name: self.file.display().to_string(),
+                layout,
+                expects: Value::Null,
+            });
+        };
+        let kernel = Kernel::new(image, found);
+        let mut layout =
+            self.memory.kernel_layout(&kernel, &found.descriptor, block).map_err(failure)?;
+        layout.separate_buffers = kernel.separate_buffers().filter(|_| self.separate_buffers);
         let user_data: Vec<_> = (kernel.user_sgprs())
             .map(|(word, group)| json!({"word": word, "words": group.registers(), "holds": format!("{group:?}")}))
             .collect();
-        let arguments = found.object.metadata(&found.kernel).ok().map(|metadata| {
+        let arguments = image.object().metadata(found).ok().map(|metadata| {
             let each = metadata.arguments.iter().map(|slot| {
                 let kind = format!("{:?}", slot.kind);
                 json!({"name": slot.name, "type": slot.type_name, "offset": slot.offset, "size": slot.size, "kind": kind})
@@ -129,8 +179,8 @@ impl Translate {
             each.collect::<Vec<_>>()
         });
         Ok(Subject {
-            name: demangle(&found.kernel.name),
-            code: Code::of_kernel(&kernel, block).map_err(failure)?,
+            name: demangle(&found.name),
+            layout,
             expects: json!({"user_data": user_data, "arguments": arguments}),
         })
     }
@@ -145,8 +195,14 @@ impl Translate {
     }
 }
 
-fn describe(subject: &Subject, program: &Program, profile: &Profile, module: &Module) -> Value {
-    let layout = &subject.code.layout;
+fn describe(
+    subject: &Subject,
+    object: &CodeObject,
+    program: &Program,
+    profile: &Profile,
+    module: &Module,
+) -> Value {
+    let layout = &subject.layout;
     let registers = layout.inputs.iter().map(|(register, source)| {
         json!({"register": register.to_string(), "source": format!("{source:?}")})
     });
@@ -158,6 +214,17 @@ fn describe(subject: &Subject, program: &Program, profile: &Profile, module: &Mo
         "workgroup_size": layout.workgroup_size,
         "wave_size": layout.wave.lanes(),
         "subgroups": module.subgroups,
+        "subgroup_size": module.subgroup_size,
+        "mapping": mapping_name(program),
+        "why_exact": program.why_exact(),
+        "lds_bytes": layout.lds_bytes,
+        "scratch_bytes": layout.scratch_bytes,
+        "spill_bytes": module.spill_bytes,
+        "image": {"bytes": object.image_size(), "entry": layout.entry, "pointers": layout.pointers},
+        "separate_buffers": layout.separate_buffers.as_ref().map(|promise| &promise.offsets),
+        "unaligned": layout.unaligned,
+        "shared_aperture": interface::SHARED_APERTURE,
+        "private_aperture": interface::PRIVATE_APERTURE,
         "profile": profile_json(profile),
         "checked": layout.checked,
         "push_constant_bytes": 4 * Parameters::WORDS,

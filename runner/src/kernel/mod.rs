@@ -2,57 +2,25 @@
 //! "Initial Kernel Execution State" in LLVM's AMDGPU guide.
 
 mod arguments;
-
-use std::ops::Range;
+mod geometry;
+mod runtime;
 
 use wavelift_objects::{
-    self as objects, CodeObject, Denormals, Descriptor, FloatMode, SystemSgpr, UserSgpr,
+    self as objects, ArgumentKind, Denormals, Descriptor, FloatMode, Hidden, KernelMetadata,
+    SystemSgpr, UserSgpr,
 };
 use wavelift_translator::{
-    Layout, MAX_WORKGROUP_SIZE, Mode, Precision, Register, Rounding, Source, Target, WaveSize,
+    Layout, MAX_LDS_BYTES, MAX_SCRATCH_BYTES, Mode, Precision, Register, Rounding, SeparateBuffers,
+    Source, WaveSize, interface,
 };
 
-pub use self::arguments::Argument;
-use crate::Error;
+pub use self::arguments::{Argument, Bound};
+pub use self::geometry::Geometry;
+use crate::{Error, Image};
 
-/// The size of a dispatch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Geometry {
-    /// Workgroups along each axis.
-    pub grid: [u32; 3],
-    /// Work-items along each axis of a workgroup.
-    pub block: [u32; 3],
-    /// How many axes were given.
-    pub dimensions: u32,
-}
-
-impl Geometry {
-    /// Each takes one to three sizes.
-    pub fn new(grid: &[u32], block: &[u32]) -> Result<Self, Error> {
-        let usage = |problem: &str| Err(Error::Usage(problem.into()));
-        if [grid, block].iter().any(|sizes| !(1..=3).contains(&sizes.len()) || sizes.contains(&0)) {
-            return usage("a grid and a block each have one to three sizes, none of them zero");
-        }
-        let dimensions = grid.len().max(block.len()) as u32;
-        let [grid, block] =
-            [grid, block].map(|sizes| [0, 1, 2].map(|a| sizes.get(a).map_or(1, |&s| s)));
-        if volume(block) > MAX_WORKGROUP_SIZE.into() {
-            return usage(&format!("a workgroup has at most {MAX_WORKGROUP_SIZE} work-items"));
-        }
-        if volume(grid) > u32::MAX.into() || (0..3).any(|a| grid[a].checked_mul(block[a]).is_none())
-        {
-            return usage(
-                "a grid has fewer than 2^32 workgroups, and as few work-items along each axis",
-            );
-        }
-        Ok(Geometry { grid, block, dimensions })
-    }
-}
-
-fn volume(sizes: [u32; 3]) -> u128 {
-    sizes.into_iter().map(u128::from).product()
-}
+/// The widest scalar load. Compilers count on being able to read arguments and constants in such
+/// pieces.
+pub(crate) const WIDEST_LOAD: usize = 64;
 
 /// Before gfx10 the descriptor counts them in eights, and the hardware allocates sixteen at a time.
 fn allocated_sgprs(descriptor: &Descriptor) -> u32 {
@@ -82,44 +50,49 @@ fn mode(float_mode: &FloatMode) -> Mode {
     mode
 }
 
-/// The code at `addresses`, unless it is waiting for a linker or a loader to patch it.
-pub fn machine_words(object: &CodeObject, addresses: Range<u64>) -> Result<Vec<u32>, Error> {
-    let relocations = object.relocations();
-    let first = relocations.get(relocations.partition_point(|row| row.address < addresses.start));
-    if let Some(patch) = first.filter(|row| addresses.contains(&row.address)) {
-        let (offset, symbol) = (patch.address - addresses.start, &patch.symbol);
-        return Err(Error::Unmodelled(format!(
-            "at offset {offset:#x}, the code needs the address of `{symbol}`; relocations in code are not modelled"
-        )));
-    }
-    match object.bytes(addresses).map(<[u8]>::as_chunks) {
-        Some((words, [])) => Ok(words.iter().copied().map(u32::from_le_bytes).collect()),
-        _ => Err(Error::Usage("the code is not a whole number of 32-bit words".into())),
-    }
-}
-
-/// A kernel's code, and how it is to be started.
-#[derive(Debug)]
+/// A kernel, and how it is to be started.
+#[derive(Clone, Copy, Debug)]
 pub struct Kernel<'a> {
-    object: &'a CodeObject,
+    image: &'a Image<'a>,
     kernel: &'a objects::Kernel,
-    words: Vec<u32>,
 }
 
 impl<'a> Kernel<'a> {
-    /// Reads one of `object`'s kernels.
-    pub fn new(object: &'a CodeObject, kernel: &'a objects::Kernel) -> Result<Self, Error> {
-        Ok(Kernel { object, kernel, words: machine_words(object, kernel.code.clone())? })
+    /// One of the kernels of `image`'s object.
+    pub fn new(image: &'a Image<'a>, kernel: &'a objects::Kernel) -> Self {
+        Kernel { image, kernel }
     }
 
-    /// Its machine code, from the entry point on.
-    pub fn words(&self) -> &[u32] {
-        &self.words
+    fn metadata(&self) -> Result<&'a KernelMetadata, objects::Error> {
+        self.image.object.metadata(self.kernel)
+    }
+
+    fn slots(&self) -> impl Iterator<Item = &'a objects::Argument> {
+        self.metadata().into_iter().flat_map(|metadata| &metadata.arguments)
+    }
+
+    /// Whether its metadata says that it uses LDS whose size the launch gives. HIP records that
+    /// only from code object version 5 on.
+    pub fn takes_lds(&self) -> bool {
+        use ArgumentKind::{DynamicSharedPointer, Hidden as Filled};
+        self.slots()
+            .any(|it| matches!(it.kind, DynamicSharedPointer | Filled(Hidden::DynamicLdsSize)))
+    }
+
+    /// The promise that no two of its pointer arguments lead into the same buffer.
+    pub fn separate_buffers(&self) -> Option<SeparateBuffers> {
+        let pointers = self.slots().filter(|slot| slot.kind == ArgumentKind::GlobalBuffer);
+        self.separate(pointers.map(|slot| slot.offset).collect())
+    }
+
+    fn separate(&self, offsets: Vec<u32>) -> Option<SeparateBuffers> {
+        let found = self.user_sgprs().find(|(_, it)| *it == UserSgpr::KernargSegmentPointer);
+        found.map(|(user_data, _)| SeparateBuffers { user_data, offsets })
     }
 
     /// The workgroup size that it was compiled for, or else as much of one wave as it allows.
     pub fn default_block(&self) -> [u32; 3] {
-        let metadata = self.object.metadata(self.kernel).ok();
+        let metadata = self.metadata().ok();
         let required = metadata.and_then(|metadata| metadata.required_workgroup_size);
         let most = metadata.and_then(|metadata| metadata.max_workgroup_size).unwrap_or(u32::MAX);
         required.unwrap_or([self.kernel.descriptor.wave_size.min(most), 1, 1])
@@ -132,41 +105,86 @@ impl<'a> Kernel<'a> {
         })
     }
 
-    /// The state that its waves start in, for workgroups of this size.
-    pub fn layout(&self, block: [u32; 3]) -> Result<Layout, Error> {
+    /// The state that its waves start in. It assumes nothing of the arguments; [`Self::bind`]
+    /// gives one that knows them.
+    pub fn layout(&self, geometry: &Geometry) -> Result<Layout, Error> {
         let descriptor = &self.kernel.descriptor;
-        let unmodelled = |what: &str| {
-            Error::Unmodelled(format!("the kernel descriptor {what}, which is not modelled"))
-        };
-        let target = self.object.target().processor.parse::<Target>();
-        let mut layout = Layout::new(target.map_err(|error| Error::Unmodelled(error.to_string()))?);
+        let mut layout = self.image.layout(self.kernel.code.clone())?;
         layout.wave = if descriptor.wave_size == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 };
-        layout.workgroup_size = block;
-        self.check_block(block)?;
+        layout.workgroup_size = geometry.block;
+        self.check_block(geometry.block)?;
         layout.vector_registers = descriptor.vgpr_count;
-        if self.object.target().generation() < Some(10) {
+        if self.image.object.target().generation() < Some(10) {
             layout.scalar_registers = allocated_sgprs(descriptor);
         }
-
         if descriptor.trapping_exceptions != 0 {
-            return Err(unmodelled("makes arithmetic exceptions trap"));
+            return Err(Error::Unmodelled(
+                "the kernel descriptor makes arithmetic exceptions trap, which is not modelled"
+                    .into(),
+            ));
         }
         layout.mode = mode(&descriptor.float_mode);
 
-        let mut scalars: Vec<_> = (0..descriptor.user_sgpr_count).map(Source::UserData).collect();
-        for system in &descriptor.system_sgprs {
-            scalars.push(match system {
-                SystemSgpr::WorkgroupIdX => Source::WorkgroupId(0),
-                SystemSgpr::WorkgroupIdY => Source::WorkgroupId(1),
-                SystemSgpr::WorkgroupIdZ => Source::WorkgroupId(2),
-                SystemSgpr::WorkgroupInfo => return Err(unmodelled("asks for workgroup info")),
-                // Only scratch instructions give it a meaning, and they are refused.
-                SystemSgpr::PrivateSegmentWaveOffset => Source::Constant(0),
-            });
-        }
+        let unbounded = descriptor.uses_dynamic_stack.then_some(Geometry::DEFAULT_STACK_BYTES);
+        let room = MAX_SCRATCH_BYTES.saturating_sub(descriptor.private_segment_size);
+        let stack = geometry.stack_bytes.unwrap_or(unbounded.unwrap_or(0).min(room));
+        layout.scratch_bytes =
+            total("scratch memory", [descriptor.private_segment_size, stack], MAX_SCRATCH_BYTES)?;
+        layout.lds_bytes =
+            total("LDS", [descriptor.group_segment_size, geometry.lds_bytes], MAX_LDS_BYTES)?;
+
+        let scalars = self.scalar_sources(&layout)?;
         let vectors = (0..descriptor.workitem_id_axes).map(Source::WorkitemId);
         layout.inputs.extend((0..=u8::MAX).map(Register::Scalar).zip(scalars));
         layout.inputs.extend((0..=u8::MAX).map(Register::Vector).zip(vectors));
         Ok(layout)
     }
+
+    /// A wave's scratch memory is its own, so every base and offset of it is zero.
+    fn scalar_sources(&self, layout: &Layout) -> Result<Vec<Source>, Error> {
+        let descriptor = &self.kernel.descriptor;
+        let mut scalars: Vec<_> = (0..descriptor.user_sgpr_count).map(Source::UserData).collect();
+        for (first, group) in self.user_sgprs() {
+            let known: &[u32] = match group {
+                UserSgpr::PrivateSegmentBuffer => {
+                    &interface::scratch_descriptor(layout.target, layout.wave)
+                }
+                UserSgpr::FlatScratchInit => &[0, 0],
+                UserSgpr::PrivateSegmentSize => &[layout.scratch_bytes.next_multiple_of(4)],
+                UserSgpr::KernargPreload { .. } => {
+                    return Err(Error::Unmodelled(format!(
+                        "the kernel descriptor preloads arguments, which {} cannot do",
+                        layout.target
+                    )));
+                }
+                _ => &[],
+            };
+            for (source, &word) in scalars[first as usize..].iter_mut().zip(known) {
+                *source = Source::Constant(word);
+            }
+        }
+        for system in &descriptor.system_sgprs {
+            scalars.push(match system {
+                SystemSgpr::WorkgroupIdX => Source::WorkgroupId(0),
+                SystemSgpr::WorkgroupIdY => Source::WorkgroupId(1),
+                SystemSgpr::WorkgroupIdZ => Source::WorkgroupId(2),
+                SystemSgpr::WorkgroupInfo => {
+                    return Err(Error::Unmodelled(
+                        "the kernel descriptor asks for workgroup info, which is not modelled"
+                            .into(),
+                    ));
+                }
+                SystemSgpr::PrivateSegmentWaveOffset => Source::Constant(0),
+            });
+        }
+        Ok(scalars)
+    }
+}
+
+fn total(what: &str, [own, added]: [u32; 2], most: u32) -> Result<u32, Error> {
+    own.checked_add(added).filter(|&total| total <= most).ok_or_else(|| {
+        Error::Usage(format!(
+            "the kernel has {own} bytes of {what} and the launch adds {added}; the most is {most}"
+        ))
+    })
 }

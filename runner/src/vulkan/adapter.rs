@@ -104,6 +104,8 @@ impl Adapter {
             v12.shader_rounding_mode_rte_float64,
             v12.shader_signed_zero_inf_nan_preserve_float64,
         ] == [vk::TRUE; 3];
+        candidate.shared_bytes = offer.core.limits.max_compute_shared_memory_size;
+        candidate.atomics64 = offer.features.1.shader_buffer_int64_atomics == vk::TRUE;
         candidate.maximal_reconvergence = offer.maximal_reconvergence;
         // Where the widths cannot differ, declaring the mode for 32 bits alone is not allowed.
         let advertises_denormals = v12.shader_denorm_preserve_float32 == vk::TRUE

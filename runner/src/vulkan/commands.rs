@@ -96,7 +96,6 @@ impl<'a> Commands<'a> {
 
     /// Each submission ends with a barrier that makes its writes visible to the next and to the host.
     fn submit(&self, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<(), Error> {
-        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
         if self.gpu.is_stuck.get() {
             return Err(Error::Limit(format!(
                 "{} is still running an earlier kernel",
@@ -104,28 +103,30 @@ impl<'a> Commands<'a> {
             )));
         }
         let (device, buffers, action) = (&self.gpu.raw, [self.buffer], "accept commands");
-        let everything = vk::MemoryBarrier::default()
-            .src_access_mask(Access::MEMORY_WRITE)
-            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
-        let (from, to) = (Stage::ALL_COMMANDS, Stage::ALL_COMMANDS | Stage::HOST);
         // SAFETY: the previous submission has finished, so the pool and the fence are free.
         unsafe {
             device.reset_command_pool(self.pool, Default::default()).or_fail(action)?;
             device.reset_fences(&[self.fence]).or_fail(action)?;
             device.begin_command_buffer(self.buffer, &Default::default()).or_fail(action)?;
             record(device, self.buffer);
-            device.cmd_pipeline_barrier(
-                self.buffer,
-                from,
-                to,
-                Default::default(),
-                &[everything],
-                &[],
-                &[],
-            );
+            self.barrier();
             device.end_command_buffer(self.buffer).or_fail(action)?;
             let submission = vk::SubmitInfo::default().command_buffers(&buffers);
             device.queue_submit(self.gpu.queue, &[submission], self.fence).or_fail(action)
+        }
+    }
+
+    /// While recording, makes all later work wait for all earlier work and see its writes.
+    pub fn barrier(&self) {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+        let everything = vk::MemoryBarrier::default()
+            .src_access_mask(Access::MEMORY_WRITE)
+            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
+        let (from, to) = (Stage::ALL_COMMANDS, Stage::ALL_COMMANDS | Stage::HOST);
+        let (device, flags) = (&self.gpu.raw, Default::default());
+        // SAFETY: the buffer is recording.
+        unsafe {
+            device.cmd_pipeline_barrier(self.buffer, from, to, flags, &[everything], &[], &[])
         }
     }
 

@@ -68,6 +68,7 @@ fn create_device(instance: &Instance, adapter: &Adapter) -> Result<ash::Device, 
     let mut v11 = vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(true);
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
         .storage_buffer8_bit_access(true)
+        .shader_buffer_int64_atomics(adapter.candidate.atomics64)
         .buffer_device_address(true)
         .vulkan_memory_model(true)
         .vulkan_memory_model_device_scope(true);

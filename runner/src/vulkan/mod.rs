@@ -5,6 +5,7 @@
 
 mod adapter;
 mod allocation;
+mod batches;
 mod commands;
 mod gpu;
 mod instance;

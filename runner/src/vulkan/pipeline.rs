@@ -1,13 +1,14 @@
 //! A compiled shader, and its dispatch.
 
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ash::vk;
 use wavelift_translator::Module;
 use wavelift_translator::interface::{CONTROL_BYTES, PAGE_BYTES, Parameters};
 
 use super::allocation::{Allocation, Mapped};
+use super::batches::Batches;
 use super::commands::Commands;
 use super::{Attempt, Gpu};
 use crate::memory::Arena;
@@ -15,12 +16,19 @@ use crate::{Error, Launch, Memory};
 
 const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
+/// The spill memory that workgroups take turns to use, unless one alone needs more.
+const SPILL_BYTES: u64 = 256 << 20;
+
+/// Dispatches in one submission, which bounds the memory that recording them takes.
+const DISPATCHES: usize = 1024;
+
 pub(crate) struct Pipeline<'a> {
     gpu: &'a Gpu,
     shader: vk::ShaderModule,
     layout: vk::PipelineLayout,
     pipeline: vk::Pipeline,
     commands: Commands<'a>,
+    spill_bytes: u64,
 }
 
 impl<'a> Pipeline<'a> {
@@ -28,7 +36,8 @@ impl<'a> Pipeline<'a> {
     pub fn new(gpu: &'a Gpu, module: &Module) -> Result<Self, Error> {
         check_limits(gpu, module)?;
         let (shader, layout, pipeline) = Default::default();
-        let mut this = Pipeline { gpu, shader, layout, pipeline, commands: Commands::new(gpu)? };
+        let (commands, spill_bytes) = (Commands::new(gpu)?, module.spill_bytes);
+        let mut this = Pipeline { gpu, shader, layout, pipeline, commands, spill_bytes };
         let constants = [vk::PushConstantRange {
             stage_flags: STAGE,
             offset: 0,
@@ -75,16 +84,17 @@ impl<'a> Pipeline<'a> {
         let on_device = (&block, base - block.address);
         let mut parameters = arena.parameters(base);
         parameters.abort = abort.allocation.address;
+        let at_once = SPILL_BYTES.checked_div(self.spill_bytes).unwrap_or(u64::MAX);
+        let batches =
+            Batches::new(launch.grid, gpu.adapter.limits.max_compute_work_group_count, at_once);
+        let spill = Allocation::on_device(gpu, batches.largest() * self.spill_bytes + PAGE_BYTES)?;
+        parameters.spill = spill.address.next_multiple_of(PAGE_BYTES);
         arena.fill(memory, base, staging.bytes());
 
         let mut times = Vec::new();
         for _ in 0..launch.repeat.max(1) {
             commands.copy((&staging.allocation, 0), on_device, arena.size())?;
-            let time = commands.timed(
-                |commands| self.record_grid(commands, parameters, launch.grid),
-                launch.timeout,
-                || abort.flag().store(1, Ordering::SeqCst),
-            )?;
+            let time = self.run_grid(&batches, parameters, launch.timeout, &abort)?;
             // After a good run the control block is as it was, so the next starts from the same bytes.
             commands.copy(on_device, (&staging.allocation, 0), CONTROL_BYTES as u64)?;
             arena.check(memory, base, staging.bytes())?;
@@ -96,23 +106,34 @@ impl<'a> Pipeline<'a> {
         Ok(times)
     }
 
-    /// A grid may be larger than one dispatch can be.
-    fn record_grid(&self, commands: vk::CommandBuffer, mut parameters: Parameters, grid: [u32; 3]) {
-        let most = self.gpu.adapter.limits.max_compute_work_group_count;
-        let starts = |axis: usize| (0..grid[axis]).step_by(most[axis] as usize);
-        for z in starts(2) {
-            for y in starts(1) {
-                for x in starts(0) {
-                    parameters.first_workgroup = [x, y, z];
-                    let left = |axis: usize| grid[axis] - parameters.first_workgroup[axis];
-                    self.record(
-                        commands,
-                        parameters,
-                        [0, 1, 2].map(|axis| left(axis).min(most[axis])),
-                    );
+    /// Gives `None` if the time ran out.
+    fn run_grid(
+        &self,
+        batches: &Batches,
+        mut parameters: Parameters,
+        timeout: Duration,
+        abort: &Mapped,
+    ) -> Result<Option<Duration>, Error> {
+        let (start, mut total, mut batches) =
+            (Instant::now(), Duration::ZERO, batches.iter().peekable());
+        while batches.peek().is_some() {
+            let record = |commands| {
+                for (index, (first, size)) in batches.by_ref().take(DISPATCHES).enumerate() {
+                    if index > 0 && self.spill_bytes > 0 {
+                        self.commands.barrier();
+                    }
+                    parameters.first_workgroup = first;
+                    self.record(commands, parameters, size);
                 }
+            };
+            let left = timeout.saturating_sub(start.elapsed());
+            match self.commands.timed(record, left, || abort.flag().store(1, Ordering::SeqCst)) {
+                Ok(Some(time)) => total += time,
+                Err(Error::TimedOut(_)) => return Err(Error::TimedOut(timeout)),
+                other => return other,
             }
         }
+        Ok(Some(total))
     }
 
     fn record(&self, commands: vk::CommandBuffer, parameters: Parameters, [x, y, z]: [u32; 3]) {
@@ -134,9 +155,10 @@ fn check_limits(gpu: &Gpu, module: &Module) -> Result<(), Error> {
     let pinned = gpu.adapter.pinned_subgroups.filter(|_| module.subgroup_size > 1);
     let most = (invocations / module.subgroup_size).min(pinned.unwrap_or(u32::MAX));
     if module.subgroups > most {
-        let (waves, name) = (module.subgroups, gpu.name());
+        let (count, name) = (module.subgroups, gpu.name());
+        let unit = if module.subgroup_size == 1 { "work-items" } else { "waves" };
         return Err(Error::Limit(format!(
-            "a workgroup has {waves} waves, and {name} can hold {most}"
+            "a workgroup has {count} {unit}, and {name} can hold {most}"
         )));
     }
     Ok(())

@@ -60,6 +60,7 @@ impl Exec {
                 self.read(path).with_context(|| format!("cannot read {}", path.display()))?,
             );
         }
+        cases.iter_mut().for_each(|case| case.layout.mapping = self.device.mapping());
         let codes = self.machine_code(&cases)?;
         if let Some(path) = &self.assemble {
             return write_assembled(path, cases, codes);

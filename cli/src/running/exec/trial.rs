@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use wavelift_runner::{Device, Launch, Memory};
-use wavelift_translator::{Layout, Program, Register, Source};
+use wavelift_translator::{Layout, Register, Source};
 
 use super::case::Case;
 use crate::files;
@@ -44,8 +44,7 @@ pub fn run<'a>(
         buffers.push((buffer, id));
     }
 
-    let program = Program::lift(&words, &layout)?;
-    let shader = device.prepare(&program)?;
+    let mut shader = device.prepare(&words, &layout)?;
     if let Some((path, module)) = dump.zip(shader.module()) {
         files::write(path, &module.bytes())?;
     }

@@ -6,19 +6,19 @@ mod npy;
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::Args;
 use serde_json::json;
 use wavelift_objects::KernelMetadata;
-use wavelift_runner::{Geometry, Kernel, Launch};
+use wavelift_runner::{Bound, Geometry, Image, Kernel, Launch, Shader};
 
 use self::argument::Spec;
 use self::element::Element;
 use self::npy::Array;
-use super::code::{Code, keep_source};
-use super::device::{DeviceFlags, failure, parse_seconds, run_failure};
+use super::code::{MemoryFlags, failure_in, keep_source, mapping_name};
+use super::device::{DeviceFlags, failure, parse_seconds};
 use crate::files;
 use crate::input::{InputOptions, demangle};
 use crate::outcome::Outcome;
@@ -56,6 +56,8 @@ pub struct Run {
     /// One for each of the kernel's explicit arguments, in order
     #[arg(long = "arg", value_name = "A")]
     arguments: Vec<Spec>,
+    #[command(flatten)]
+    memory: MemoryFlags,
     /// Run this many times, each from the same buffers, and report the median time
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
@@ -71,31 +73,36 @@ pub struct Run {
 
 impl Run {
     pub fn run(self, format: Format) -> anyhow::Result<Outcome> {
-        let geometry = Geometry::new(&self.grid, &self.block)?;
+        let mut geometry = Geometry::new(&self.grid, &self.block)?;
+        (geometry.lds_bytes, geometry.stack_bytes) =
+            (self.memory.lds.unwrap_or(0), self.memory.stack);
         self.check_outputs()?;
         let found = self.input.open(&self.file)?.kernel(self.kernel.as_deref())?;
         let name = demangle(&found.kernel.name);
-        let kernel = Kernel::new(&found.object, &found.kernel).map_err(failure)?;
-
-        let start = Instant::now();
-        let mut code = Code::of_kernel(&kernel, Some(geometry.block)).map_err(failure)?;
-        code.layout.checked = !self.unchecked;
-        let program = code.lift(&name)?;
-        let lift_time = start.elapsed();
+        let image = Image::new(&found.object).map_err(failure)?;
+        let kernel = Kernel::new(&image, &found.kernel);
 
         let loaded = self.arguments.iter().map(Spec::load).collect::<Result<Vec<_>, _>>()?;
         let (arguments, arrays): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
-        let (mut memory, buffers) = kernel.bind(&geometry, arguments).map_err(failure)?;
+        let Bound { mut layout, mut memory, buffers, .. } =
+            kernel.bind(&geometry, arguments).map_err(failure)?;
+        (layout.checked, layout.mapping) = (!self.unchecked, self.device.mapping());
 
         let metadata = found.object.metadata(&found.kernel)?;
         self.warn_of_types(metadata, &arrays);
+        let adds_no_lds = layout.lds_bytes == found.kernel.descriptor.group_segment_size;
+        if kernel.takes_lds() && adds_no_lds && self.memory.lds.is_none() {
+            eprintln!(
+                "warning: the kernel uses dynamic local memory and has none; --lds gives it some"
+            );
+        }
 
         let device = self.device.open()?;
-        let shader = device.prepare(&program).map_err(failure)?;
+        let explain = |error| failure_in(&image, &layout, &name, error);
+        let mut shader = device.prepare(image.words(), &layout).map_err(explain)?;
         let mut launch = Launch::new(geometry.grid);
         (launch.repeat, launch.timeout) = (self.repeat, self.timeout);
-        let run_time = (shader.run(&mut memory, &launch))
-            .map_err(|error| run_failure(error, &code.words, &code.layout))
+        let run_time = (shader.run(&mut memory, &launch).map_err(explain))
             .with_context(|| format!("{name} failed on {}", device.name()))?;
 
         let slots = metadata.explicit_arguments();
@@ -111,8 +118,7 @@ impl Run {
             }
         }
         files::write_all(outputs.iter().map(|(path, bytes)| (*path, &**bytes)))?;
-        let times = [lift_time + shader.translate_time, shader.compile_time, run_time];
-        report(format, &name, device.name(), times)
+        report(format, &name, device.name(), &shader, run_time)
     }
 
     /// Bytes are passed as they are, since a kernel may mean to read them as another type. But
@@ -157,14 +163,20 @@ fn report(
     format: Format,
     kernel: &str,
     device: &str,
-    times: [Duration; 3],
+    shader: &Shader,
+    run_time: Duration,
 ) -> anyhow::Result<Outcome> {
+    let (program, times) =
+        (shader.program(), [shader.translate_time, shader.compile_time, run_time]);
     let [translate, compile, run] = times.map(|time| time.as_secs_f64() * 1e3);
     let mut out = output::stdout();
     match format {
         Format::Json => output::json_line(
             &mut out,
-            &json!({"device": device, "translate_ms": translate, "compile_ms": compile, "run_ms": run}),
+            &json!({
+                "device": device, "translate_ms": translate, "compile_ms": compile, "run_ms": run,
+                "mapping": mapping_name(program), "why_exact": program.why_exact(),
+            }),
         )?,
         Format::Text => writeln!(
             out,
