@@ -4,7 +4,7 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use tempfile::NamedTempFile;
 
 /// Replaces `path` with `contents`, or leaves it as it was.
@@ -21,6 +21,17 @@ pub fn write_all<'a>(files: impl IntoIterator<Item = (&'a Path, &'a [u8])>) -> a
         staged.push((path, stage(path, contents).with_context(|| failed(path))?));
     }
     staged.into_iter().try_for_each(|(path, file)| file.commit().with_context(|| failed(path)))
+}
+
+/// Refuses an output that would replace the file that the code comes from.
+pub fn keep_source(source: &Path, output: &Path) -> anyhow::Result<()> {
+    let [source, existing] = [source, output].map(|path| path.canonicalize().ok());
+    ensure!(
+        existing.is_none() || existing != source,
+        "cannot write {}: the code is read from it",
+        output.display()
+    );
+    Ok(())
 }
 
 enum Staged<'a> {

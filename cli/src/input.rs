@@ -14,7 +14,7 @@ use clap::{Args, ValueEnum};
 use wavelift_decoder::Target;
 use wavelift_objects::{CodeObject, Container, Entry, Error, Kernel, TargetId};
 
-pub use names::{demangle, short_name};
+pub use names::{demangle, matches, short_name};
 pub use text::read_text;
 
 /// The target when neither the file nor the user names one.
@@ -120,6 +120,11 @@ impl InputOptions {
 }
 
 impl Input {
+    /// The file's name, for messages.
+    pub fn name(&self) -> String {
+        self.path.display().to_string()
+    }
+
     pub fn target(&self) -> &TargetId {
         &self.target
     }
@@ -140,13 +145,18 @@ impl Input {
     /// Reads the code objects one at a time, in the file's order. Bare machine code, and assembly
     /// with no `.amdhsa_kernel`, give one object with a `.text` section and no kernels.
     pub fn objects(&self) -> impl ExactSizeIterator<Item = anyhow::Result<Arc<CodeObject>>> {
-        self.objects.iter().map(|object| match object {
+        (0..self.objects.len()).map(|index| self.object(index))
+    }
+
+    /// One of the [`objects`](Self::objects).
+    pub fn object(&self, index: usize) -> anyhow::Result<Arc<CodeObject>> {
+        match &self.objects[index] {
             Object::Read(object) => Ok(object.clone()),
             Object::Unread(entry) => entry
                 .load()
                 .map(Arc::new)
                 .with_context(|| format!("cannot read {}", self.path.display())),
-        })
+        }
     }
 
     /// The kernel that `--kernel` names, by its symbol or by any unambiguous part of that or of
@@ -157,8 +167,7 @@ impl Input {
         if let Some(found) = self.find_symbol(name, &mut symbols)? {
             return Ok(found);
         }
-        let symbol =
-            names::choose(name, &symbols).with_context(|| self.path.display().to_string())?;
+        let symbol = names::choose(name, &symbols).with_context(|| self.name())?;
         self.find_symbol(Some(symbol), &mut Vec::new())?
             .context("the file changed while it was read")
     }

@@ -48,6 +48,14 @@ pub struct KernelMetadata {
 }
 
 impl KernelMetadata {
+    /// Whether the kernel is known to use LDS whose size the launch gives. HIP records that only
+    /// from code object version 5 on.
+    pub fn takes_lds(&self) -> bool {
+        let kinds =
+            [ArgumentKind::DynamicSharedPointer, ArgumentKind::Hidden(Hidden::DynamicLdsSize)];
+        self.arguments.iter().any(|argument| kinds.contains(&argument.kind))
+    }
+
     /// The arguments that the caller gives, in order.
     pub fn explicit_arguments(&self) -> impl Iterator<Item = &Argument> {
         self.arguments.iter().filter(|argument| !matches!(argument.kind, ArgumentKind::Hidden(_)))

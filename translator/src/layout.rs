@@ -98,6 +98,8 @@ pub enum Source {
     WorkgroupId(u32),
     /// The work-item's position in its workgroup along an axis, from 0 to 2.
     WorkitemId(u32),
+    /// The system SGPR of that name: the count of waves in the workgroup, and which one this is.
+    WorkgroupInfo,
 }
 
 /// How work-items become invocations.

@@ -23,6 +23,12 @@ pub fn short_name(symbol: &str) -> String {
     Name { symbol, readable: demangle(symbol) }.function().into()
 }
 
+/// Whether `part` is in a symbol or in its demangled form.
+pub fn matches(symbol: &str, part: &str) -> bool {
+    let part = part.trim_end_matches(".kd");
+    symbol.contains(part) || demangle(symbol).contains(part)
+}
+
 /// Back-references let a short symbol stand for an exponentially long name.
 struct Bounded(String);
 

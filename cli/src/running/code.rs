@@ -1,8 +1,5 @@
 //! What `run`, `translate` and `census` share: layouts, and errors that name a place in the code.
 
-use std::path::Path;
-
-use anyhow::ensure;
 use clap::{Args, ValueEnum};
 use wavelift_decoder::Decoder;
 use wavelift_objects::{CodeObject, SymbolKind};
@@ -121,6 +118,17 @@ pub fn undefined_call(image: &Image, refusal: &Refusal) -> Option<String> {
     Some(format!("it calls `{}`, which the code object does not define", demangle(symbol)))
 }
 
+/// As [`failure`], with a signature as its source spells it.
+pub fn launch_failure(symbol: &str, error: Error) -> anyhow::Error {
+    let readable = demangle(symbol);
+    failure(match error {
+        Error::Usage(text) if readable != symbol && text.contains(symbol) => Error::Usage(
+            text.replace(symbol, &format!("{readable}\n  that is, {}", short_name(symbol))),
+        ),
+        other => other,
+    })
+}
+
 /// As [`failure`], naming the instructions of a refusal or a fault.
 pub fn failure_in(image: &Image, layout: &Layout, name: &str, error: Error) -> anyhow::Error {
     match &error {
@@ -157,15 +165,4 @@ pub fn instruction(words: &[u32], layout: &Layout, offset: u32) -> String {
 
 pub fn wave_size(lanes: u32) -> WaveSize {
     if lanes == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
-}
-
-/// Refuses an output that would replace the file that the code comes from.
-pub fn keep_source(source: &Path, output: &Path) -> anyhow::Result<()> {
-    let [source, existing] = [source, output].map(|path| path.canonicalize().ok());
-    ensure!(
-        existing.is_none() || existing != source,
-        "cannot write {}: the code is read from it",
-        output.display()
-    );
-    Ok(())
 }

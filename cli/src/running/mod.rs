@@ -28,7 +28,7 @@ pub enum Command {
     )]
     Translate(translate::Translate),
     /// Count what translates, and rank what is missing
-    #[command(after_help = "Example:\n  wavelift census librocrand.so --target gfx900")]
+    #[command(after_help = census::HELP)]
     Census(census::Census),
     /// List the devices, and what each needs emulated
     Devices(devices::Devices),

@@ -12,10 +12,10 @@ use wavelift_runner::{Geometry, Image, Kernel};
 use wavelift_translator::interface::{self, Parameters};
 use wavelift_translator::{Layout, Module, Profile, Program};
 
-use super::code::{self, MemoryFlags, failure_in, keep_source, mapping_name};
+use super::code::{self, MemoryFlags, failure_in, mapping_name};
 use super::device::{DeviceFlags, failure, parse_subgroup_size};
 use super::devices::profile_json;
-use crate::files;
+use crate::files::{self, keep_source};
 use crate::input::{Input, InputOptions, demangle};
 use crate::outcome::{Outcome, not_done};
 use crate::output::{self, Format};
@@ -165,8 +165,10 @@ impl Translate {
             });
         };
         let kernel = Kernel::new(image, found);
-        let mut layout =
-            self.memory.kernel_layout(&kernel, &found.descriptor, block).map_err(failure)?;
+        let mut layout = self
+            .memory
+            .kernel_layout(&kernel, &found.descriptor, block)
+            .map_err(|error| code::launch_failure(&found.name, error))?;
         layout.separate_buffers = kernel.separate_buffers().filter(|_| self.separate_buffers);
         let user_data: Vec<_> = (kernel.user_sgprs())
             .map(|(word, group)| json!({"word": word, "words": group.registers(), "holds": format!("{group:?}")}))

@@ -19,6 +19,7 @@ use crate::{Kernel, KernelMetadata, Relocation, TargetId, container, limits, met
 #[derive(Debug)]
 pub struct CodeObject {
     pub(crate) place: Place,
+    file: Bytes,
     target: TargetId,
     abi: Abi,
     linked: bool,
@@ -128,6 +129,7 @@ impl CodeObject {
     fn empty(place: Place, target: TargetId, abi: Abi, linked: bool) -> Self {
         CodeObject {
             place,
+            file: Bytes::new(),
             target,
             abi,
             linked,
@@ -148,6 +150,11 @@ impl CodeObject {
     /// Where the object starts in its file.
     pub fn place(&self) -> Place {
         self.place
+    }
+
+    /// The ELF file itself, taken out of any bundle. It is empty for bare machine code.
+    pub fn file(&self) -> &[u8] {
+        &self.file
     }
 
     /// The runtime that it was built for.

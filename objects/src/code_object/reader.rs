@@ -19,6 +19,7 @@ impl CodeObject {
     pub(crate) fn read(data: Bytes, place: Place) -> Result<Self, Error> {
         let mut object = read_header(&data, place)?;
         crate::elf::extent(&data, place)?;
+        object.file = data.clone();
         let table = crate::elf::header(&data, place)?
             .sections(LE, &data[..])
             .map_err(|error| place.malformed("the ELF section table", error))?;

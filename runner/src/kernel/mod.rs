@@ -6,8 +6,8 @@ mod geometry;
 mod runtime;
 
 use wavelift_objects::{
-    self as objects, ArgumentKind, Denormals, Descriptor, FloatMode, Hidden, KernelMetadata,
-    SystemSgpr, UserSgpr,
+    self as objects, ArgumentKind, Denormals, Descriptor, FloatMode, KernelMetadata, SystemSgpr,
+    UserSgpr,
 };
 use wavelift_translator::{
     Layout, MAX_LDS_BYTES, MAX_SCRATCH_BYTES, Mode, Precision, Register, Rounding, SeparateBuffers,
@@ -71,12 +71,9 @@ impl<'a> Kernel<'a> {
         self.metadata().into_iter().flat_map(|metadata| &metadata.arguments)
     }
 
-    /// Whether its metadata says that it uses LDS whose size the launch gives. HIP records that
-    /// only from code object version 5 on.
+    /// Whether its metadata says that it uses LDS whose size the launch gives.
     pub fn takes_lds(&self) -> bool {
-        use ArgumentKind::{DynamicSharedPointer, Hidden as Filled};
-        self.slots()
-            .any(|it| matches!(it.kind, DynamicSharedPointer | Filled(Hidden::DynamicLdsSize)))
+        self.metadata().is_ok_and(KernelMetadata::takes_lds)
     }
 
     /// The promise that no two of its pointer arguments lead into the same buffer.
@@ -168,12 +165,7 @@ impl<'a> Kernel<'a> {
                 SystemSgpr::WorkgroupIdX => Source::WorkgroupId(0),
                 SystemSgpr::WorkgroupIdY => Source::WorkgroupId(1),
                 SystemSgpr::WorkgroupIdZ => Source::WorkgroupId(2),
-                SystemSgpr::WorkgroupInfo => {
-                    return Err(Error::Unmodelled(
-                        "the kernel descriptor asks for workgroup info, which is not modelled"
-                            .into(),
-                    ));
-                }
+                SystemSgpr::WorkgroupInfo => Source::WorkgroupInfo,
                 SystemSgpr::PrivateSegmentWaveOffset => Source::Constant(0),
             });
         }

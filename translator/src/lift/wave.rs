@@ -7,7 +7,7 @@ use crate::interface::{Parameter, user_data_address, workgroup_id};
 use crate::ir::{
     Access, Builder, Function, Input, Known, Op, Scope, Sharing, Type, Value, Variable, Variables,
 };
-use crate::{Layout, Register, Source};
+use crate::{Layout, Register, Source, Target};
 
 pub(super) const EXEC: [Register; 2] = [Register::ExecLo, Register::ExecHi];
 pub(super) const VCC: [Register; 2] = [Register::VccLo, Register::VccHi];
@@ -191,6 +191,17 @@ impl<'a> Wave<'a> {
         }
     }
 
+    /// LLVM's guide gives the count of waves, the ordered-append term from bit 6 and the first
+    /// wave's flag. With ordered append off, the term is the wave's number; gfx10.3 also has that
+    /// from bit 20.
+    fn workgroup_info(&self) -> Value {
+        let (ir, wave) = (&self.ir, self.ir.input(Input::Wave));
+        let copies: u32 =
+            if self.layout.target == Target::Gfx900 { 1 << 6 } else { 1 << 6 | 1 << 20 };
+        let rest = ir.select(ir.eq(wave, 0), ir.u32(1 << 31), ir.mul(wave, copies));
+        ir.or(rest, self.layout.footprint().waves)
+    }
+
     fn lane_data_address(&self, first: u32) -> Value {
         let index = self.ir.select(self.has_workitem(), self.workitem(), 0);
         user_data_address(&self.ir, self.ir.add(index, first))
@@ -210,6 +221,7 @@ impl<'a> Wave<'a> {
                 Source::LaneData(first) => load(Scope::Lane, self.lane_data_address(first)),
                 Source::WorkgroupId(axis) => workgroup_id(ir, axis),
                 Source::WorkitemId(axis) => self.workitem_id(axis as usize),
+                Source::WorkgroupInfo => self.workgroup_info(),
             };
             self.set(register, if register == Register::Scc { ir.ne(value, 0) } else { value });
         }

@@ -17,9 +17,9 @@ use wavelift_runner::{Bound, Geometry, Image, Kernel, Launch, Shader};
 use self::argument::Spec;
 use self::element::Element;
 use self::npy::Array;
-use super::code::{MemoryFlags, failure_in, keep_source, mapping_name};
+use super::code::{MemoryFlags, failure_in, launch_failure, mapping_name};
 use super::device::{DeviceFlags, failure, parse_seconds};
-use crate::files;
+use crate::files::{self, keep_source};
 use crate::input::{InputOptions, demangle};
 use crate::outcome::Outcome;
 use crate::output::{self, Format};
@@ -84,8 +84,9 @@ impl Run {
 
         let loaded = self.arguments.iter().map(Spec::load).collect::<Result<Vec<_>, _>>()?;
         let (arguments, arrays): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
-        let Bound { mut layout, mut memory, buffers, .. } =
-            kernel.bind(&geometry, arguments).map_err(failure)?;
+        let Bound { mut layout, mut memory, buffers, .. } = kernel
+            .bind(&geometry, arguments)
+            .map_err(|error| launch_failure(&found.kernel.name, error))?;
         (layout.checked, layout.mapping) = (!self.unchecked, self.device.mapping());
 
         let metadata = found.object.metadata(&found.kernel)?;
