@@ -12,8 +12,9 @@ pub(crate) const BASE_HIGH: Slot = (1, Field::new(0, 16));
 pub(crate) const STRIDE: Slot = (1, Field::new(16, 14));
 pub(crate) const SWIZZLES: Slot = (1, Field::new(31, 1));
 pub(crate) const RECORDS: Slot = (2, Field::new(0, 32));
-/// From gfx10 on, a number from one list. Before, the number format and then the data format.
+/// From gfx10 on. Before, the next two are in its place.
 pub(crate) const FORMAT: Slot = (3, Field::new(12, 7));
+pub(crate) const NUMBER_FORMAT: Slot = (3, Field::new(12, 3));
 pub(crate) const DATA_FORMAT: Slot = (3, Field::new(15, 4));
 /// So many doublings of eight.
 pub(crate) const INDEX_STRIDE: Slot = (3, Field::new(21, 2));
@@ -37,7 +38,7 @@ pub fn scratch_descriptor(target: Target, wave: WaveSize) -> [u32; 4] {
     // The format is one unsigned word, and no range is checked.
     let own: &[_] = match Generation::of(target).map(|generation| generation.buffers) {
         Some(Buffers::Gfx10) => &[(FORMAT, 20), (RESOURCE_LEVEL, 1), (RANGE_RULE, 2)],
-        _ => &[(FORMAT, 4), (DATA_FORMAT, 4)],
+        _ => &[(NUMBER_FORMAT, 4), (DATA_FORMAT, 4)],
     };
     let mut words = [0; 4];
     for ((word, field), value) in selectors.chain(common).chain(own.iter().copied()) {

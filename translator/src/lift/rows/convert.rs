@@ -117,11 +117,17 @@ fn round_half_up(fp: Floats, x: Value) -> Value {
 fn normalized(ir: &Builder, from: Format, to: Kind, x: Value) -> Value {
     let fp = Floats::new(ir, Single);
     let x = if from == Single { x } else { fp.convert(from, x) };
-    let is_zero = ir.or(fp.is_nan(x), ir.and(fp.is_negative(x), ir.bool(!to.is_signed())));
+    to_normalized(ir, x, ir.bool(to.is_signed()), fp.constant(to.range().1 as f64))
+}
+
+/// The same for an `f32`, with the largest integer as another.
+pub(super) fn to_normalized(ir: &Builder, x: Value, is_signed: Value, most: Value) -> Value {
+    let fp = Floats::new(ir, Single);
+    let is_zero = ir.or(fp.is_nan(x), ir.and(fp.is_negative(x), ir.not(is_signed)));
     let size = ir.select(is_zero, fp.bits(0), ir.min(fp.magnitude(x), fp.constant(1.0)));
     // A sum from 2^23 on has no fraction, and holds the integer in its low bits.
     let whole = fp.constant(f32::EPSILON.recip().into());
-    let size = ir.sub(fp.fma(size, fp.constant(to.range().1 as f64), whole), whole);
+    let size = ir.sub(fp.fma(size, most, whole), whole);
     ir.select(fp.is_negative(x), ir.neg(size), size)
 }
 

@@ -3,6 +3,7 @@
 use wavelift_decoder::Opcode::{self, *};
 
 use crate::Reason;
+use crate::lift::context::Context;
 
 pub(super) fn reason(opcode: Opcode) -> Reason {
     Reason::NoMeaning(match opcode {
@@ -19,6 +20,30 @@ pub(super) fn reason(opcode: Opcode) -> Reason {
         VScreenPartition4seB32 => {
             "looks up which of the chip's shader engines cover a rectangle, and there are none here"
         }
+        SMemtime | SMemrealtime => "reads a clock of the card, and no time is modelled",
+        SDcacheDiscard | SDcacheDiscardX2 => {
+            "drops stores that the scalar cache has not written back, and no cache is modelled"
+        }
+        _ if opcode.name().starts_with("image_") => {
+            "needs an image's descriptor and tiling, which only a graphics driver sets up"
+        }
         _ => return Reason::Opcode,
     })
+}
+
+/// Why a memory instruction is refused, whatever its opcode.
+pub(super) fn modifier(cx: &mut Context) -> Option<Reason> {
+    Some(Reason::NoMeaning(match cx.instruction().family() {
+        "ds" if cx.modifiers.flag("gds") => match cx.opcode {
+            DsOrderedCount => "counts in the GDS in the order in which the hardware launches waves",
+            _ if cx.opcode.name().starts_with("ds_gws_") => {
+                "synchronizes all waves of a dispatch, which Vulkan need not run at once"
+            }
+            _ => "uses the GDS, which the driver allocates and no code object describes",
+        },
+        "mubuf" if cx.modifiers.flag("tfe") => {
+            "reports whether a page of a sparse resource is resident, and there are none here"
+        }
+        _ => return None,
+    }))
 }

@@ -128,8 +128,7 @@ impl Change {
                 let flush_results = !cx.mode_flag(mode::keeps_results(format));
                 let sum = Floats { flush_results, ..fp }.add(seen(old), seen(a));
                 // Devices differ in the NaN that they give.
-                let invalid = fp.negated(fp.quieted(fp.bits(format.infinity())));
-                let sum = ir.select(fp.is_nan(sum), invalid, sum);
+                let sum = ir.select(fp.is_nan(sum), fp.bits(format.default_nan()), sum);
                 fp.unless_nan(old, fp.unless_nan(a, sum))
             }
             Change::FloatCompareSwap => seen(ir.select(fp.equal(seen(old), seen(b)), a, old)),

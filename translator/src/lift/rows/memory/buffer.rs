@@ -1,10 +1,12 @@
 //! Addresses through a descriptor, after "Buffer Addressing" in the ISA manuals.
 
-use super::{Operation, Part, Shape};
+use super::operation::scatter;
+use super::{Operation, Part, Shape, WORD, local};
 use crate::descriptor::{self, Slot, scratch_descriptor};
 use crate::interface::FaultKind;
-use crate::ir::{Builder, Input, Space, Value};
+use crate::ir::{Builder, Input, Space, Value, Width};
 use crate::lift::Buffers;
+use crate::lift::access::Request;
 use crate::lift::context::{Context, Lifted};
 
 /// A descriptor's words. They are often known only when the code runs.
@@ -28,11 +30,13 @@ impl<'a> Descriptor<'a> {
         self.ir.ne(self.get(slot), 0)
     }
 
+    /// Its 48 bits are extended by their sign.
     pub fn base(self) -> Value {
-        self.ir.pack(self.words[0], self.get(descriptor::BASE_HIGH))
+        let (word, field) = descriptor::BASE_HIGH;
+        self.ir.pack(self.words[0], self.ir.piece(self.words[word], field.start, field.width, true))
     }
 
-    /// Reports it, by its last two words, in the active lanes where a condition holds.
+    /// A fault that shows its last two words, in the active lanes where a condition holds.
     pub fn reject(self, cx: &Context, condition: Value) {
         let (ir, site) = (self.ir, (cx.offset, FaultKind::Descriptor));
         ir.fault(site, ir.and(cx.wave.active(), condition), ir.pack(self.words[2], self.words[3]));
@@ -45,98 +49,179 @@ impl<'a> Descriptor<'a> {
     }
 }
 
+pub(super) fn untyped(cx: &mut Context, operation: Operation) -> Lifted {
+    let parts = Address::read(cx, false)?.parts(cx, operation.shape());
+    operation.run(cx, &parts, ["vdata"; 2])
+}
+
+pub(super) fn store_from_lds(cx: &mut Context) -> Lifted {
+    cx.modifiers.accept("lds");
+    let parts = Address::read(cx, false)?.parts(cx, WORD);
+    let word = cx.wave.load(local::by_lane(cx));
+    scatter(cx, &parts, &word);
+    Ok(())
+}
+
 /// What a vector instruction's operands say of its address.
 #[derive(Clone, Copy)]
 pub(super) struct Address<'a> {
     pub descriptor: Descriptor<'a>,
+    is_scratch: Value,
+    is_formatted: bool,
     index: Option<Value>,
     offset: Value,
-    /// Added last. It is neither swizzled nor checked.
+    /// It is added last, and is not swizzled.
     scalar: Value,
 }
 
-pub(super) fn untyped(cx: &mut Context, operation: Operation) -> Lifted {
-    let parts = Address::read(cx)?.parts(cx, operation.shape());
-    operation.run(cx, &parts, ["vdata"; 2])
-}
-
 impl<'a> Address<'a> {
-    pub fn read(cx: &mut Context<'a>) -> Lifted<Self> {
-        let ir = cx.ir;
+    pub fn read(cx: &mut Context<'a>, is_formatted: bool) -> Lifted<Self> {
+        let (ir, descriptor) = (cx.ir, Descriptor::read(cx, "srsrc")?);
         cx.take_absent();
         let [has_index, has_offset] = ["idxen", "offen"].map(|name| cx.modifiers.flag(name));
         let count = usize::from(has_index) + usize::from(has_offset);
         let words = if count == 0 { Vec::new() } else { cx.data("vaddr", count)? };
         let offset = if has_offset { words[count - 1] } else { ir.u32(0) };
-        Ok(Address {
-            descriptor: Descriptor::read(cx, "srsrc")?,
+        let address = Address {
+            descriptor,
+            is_scratch: descriptor.is_scratch(cx),
+            is_formatted,
             index: has_index.then(|| words[0]),
             offset: ir.add(offset, cx.displacement()),
             scalar: cx.term("soffset")?,
-        })
+        };
+        address.reject_unmodelled(cx);
+        Ok(address)
     }
 
-    fn parts(self, cx: &Context, shape: Shape) -> Vec<Part> {
+    fn reject_unmodelled(self, cx: &Context) {
         let (ir, it) = (cx.ir, self.descriptor);
-        let is_scratch = it.is_scratch(cx);
-        let mut parts = vec![self.in_scratch(cx, shape, is_scratch)];
-        if ir.as_constant(is_scratch) == Some(1) {
-            return parts;
+        let mut is_unmodelled = it.has(descriptor::TYPE);
+        if cx.wave.generation.buffers == Buffers::Gfx10 {
+            // The manual has all offsets beyond a stride of zero, and AMD's emulator has not.
+            let is_open = ir.eq(ir.or(it.get(descriptor::RANGE_RULE), self.stride(cx)), 0);
+            let has_data = ir.and(self.is_bound(cx), it.has(descriptor::RECORDS));
+            is_unmodelled = ir.or(is_unmodelled, ir.and(is_open, has_data));
         }
-        it.reject(cx, it.has(descriptor::TYPE));
-        // Each word has its own place and its own range check.
-        for first in 0..shape.pieces {
-            let offset = ir.add(self.offset, first * shape.width.bytes());
-            let (address, is_inside) = Address { offset, ..self }.locate(cx);
-            let request = Shape { pieces: 1, ..shape }.at(cx, Space::Global, address);
-            let request = request.only_if(ir, ir.and(ir.not(is_scratch), is_inside));
+        // These would lead to the scratch memory of other lanes.
+        let strays = ir.and(self.scratch_start(), 4 * ir.lanes() - 1);
+        let strays = ir.ne(self.index.map_or(strays, |index| ir.or(strays, index)), 0);
+        it.reject(cx, ir.or(is_unmodelled, ir.and(self.is_scratch, strays)));
+    }
+
+    /// Outside scratch memory, each word has its own place and its own range check.
+    fn parts(self, cx: &Context, shape: Shape) -> Vec<Part> {
+        let (ir, width) = (cx.ir, shape.width);
+        let mut parts = vec![self.in_scratch(cx, shape, 0).into()];
+        for first in (0..shape.pieces).filter(|_| ir.as_constant(self.is_scratch) != Some(1)) {
+            let start = first * width.bytes();
+            let is_inside = self.is_inside(cx, start, ir.u32(width.bytes()));
+            let request = self.in_buffer(cx, width, start).only_if(ir, is_inside);
             parts.push(Part { first: first as usize, request });
         }
         parts
     }
 
-    /// The lanes' words alternate in scratch memory, and the base and the scalar offset count
-    /// them all.
-    fn in_scratch(self, cx: &Context, shape: Shape, is_scratch: Value) -> Part {
-        let (ir, lanes) = (cx.ir, cx.ir.lanes());
-        let start = ir.add(self.descriptor.words[0], self.scalar);
-        let address = ir.add(ir.shr(start, lanes.ilog2()), self.offset);
-        let request = shape.at(cx, Space::Private, address).only_if(ir, is_scratch);
-        let strays = ir.or(ir.and(start, 4 * lanes - 1), self.index.unwrap_or(ir.u32(0)));
-        let site = (cx.offset, FaultKind::Descriptor);
-        ir.fault(site, ir.and(request.condition, ir.ne(strays, 0)), ir.zero_extend(start));
-        request.into()
+    /// The words of an element of 1, 2, 4, 8, 12 or 16 bytes, which is in range as a whole or not
+    /// at all.
+    pub fn element(self, cx: &Context, bytes: Value) -> Vec<Part> {
+        let (ir, is_inside) = (cx.ir, self.is_inside(cx, 0, bytes));
+        let small = [Width::Byte, Width::Short].map(|it| (0, it, ir.eq(bytes, it.bytes())));
+        let words = (0..4).map(|first| (first, Width::Word, ir.gt(bytes, 4 * first + 3)));
+        let parts = |(first, width, exists): (u32, Width, Value)| {
+            let own = self.in_scratch(cx, Shape { width, pieces: 1 }, 4 * first);
+            [own, self.in_buffer(cx, width, 4 * first).only_if(ir, is_inside)]
+                .map(|it| Part { first: first as usize, request: it.only_if(ir, exists) })
+        };
+        small.into_iter().chain(words).flat_map(parts).collect()
     }
 
-    /// The global address, and whether it is in range.
-    fn locate(self, cx: &Context) -> (Value, Value) {
-        let (ir, it, offset) = (cx.ir, self.descriptor, self.offset);
-        let (adds_lane, swizzles) = (it.has(descriptor::ADDS_LANE), it.has(descriptor::SWIZZLES));
-        let lane = ir.select(adds_lane, ir.input(Input::Lane), 0);
-        let index = self.index.map_or(lane, |index| ir.add(index, lane));
-        let (stride, records) = (it.get(descriptor::STRIDE), it.get(descriptor::RECORDS));
+    /// The lanes' words alternate in scratch memory, and this counts them all.
+    fn scratch_start(self) -> Value {
+        self.descriptor.ir.add(self.descriptor.words[0], self.scalar)
+    }
 
+    fn in_scratch(self, cx: &Context, shape: Shape, start: u32) -> Request {
+        let ir = cx.ir;
+        let frame = ir.shr(self.scratch_start(), ir.lanes().ilog2());
+        let address = ir.add(ir.add(frame, self.offset), start);
+        shape.at(cx, Space::Private, address).only_if(ir, self.is_scratch)
+    }
+
+    /// On gfx9, `add_tid` makes the data format the top of the stride, where no format is needed.
+    fn has_long_stride(self, cx: &Context) -> Value {
+        let may = cx.wave.generation.buffers == Buffers::Gfx9 && !self.is_formatted;
+        cx.ir.and(self.descriptor.has(descriptor::ADDS_LANE), cx.ir.bool(may))
+    }
+
+    fn stride(self, cx: &Context) -> Value {
+        let (ir, it) = (cx.ir, self.descriptor);
+        let top = ir.shl(it.get(descriptor::DATA_FORMAT), descriptor::STRIDE.1.width);
+        ir.or(it.get(descriptor::STRIDE), ir.select(self.has_long_stride(cx), top, 0))
+    }
+
+    /// Without a format, it is a null descriptor, and nothing is in range.
+    pub fn is_bound(self, cx: &Context) -> Value {
+        let has_format = self.descriptor.has(match cx.wave.generation.buffers {
+            Buffers::Gfx9 => descriptor::DATA_FORMAT,
+            Buffers::Gfx10 => descriptor::FORMAT,
+        });
+        cx.ir.or(has_format, self.has_long_stride(cx))
+    }
+
+    fn record(self) -> Value {
+        let (ir, it) = (self.descriptor.ir, self.descriptor);
+        let lane = ir.select(it.has(descriptor::ADDS_LANE), ir.input(Input::Lane), 0);
+        self.index.map_or(lane, |index| ir.add(index, lane))
+    }
+
+    /// The piece that is `start` bytes into the access, whether or not it is in range.
+    fn in_buffer(self, cx: &Context, width: Width, start: u32) -> Request {
+        let (ir, it) = (cx.ir, self.descriptor);
+        let [index, stride, offset, scalar] =
+            [self.record(), self.stride(cx), self.offset, self.scalar].map(|x| ir.zero_extend(x));
+        let offset = ir.add(offset, start);
+
+        // A group of records is stored word by word.
         let shift = ir.add(it.get(descriptor::INDEX_STRIDE), 3);
-        let row = ir.add(ir.mul(ir.shr(index, shift), stride), ir.and(offset, !3));
-        let column = ir.and(index, ir.sub(ir.shl(ir.u32(1), shift), 1));
-        let swizzled = ir.add(ir.shl(row, shift), ir.or(ir.shl(column, 2), ir.and(offset, 3)));
-        let place = ir.select(swizzles, swizzled, ir.add(ir.mul(index, stride), offset));
+        let (group, byte) = (ir.shr(index, shift), ir.and(offset, 3));
+        let row = ir.shl(ir.add(ir.mul(group, stride), ir.sub(offset, byte)), shift);
+        let column = ir.shl(ir.sub(index, ir.shl(group, shift)), 2);
+        let swizzled = ir.add(row, ir.add(column, byte));
 
-        let has_record = ir.lt(index, records);
-        let is_inside = match cx.wave.generation.buffers {
-            Buffers::Gfx9 if self.index.is_some() => {
-                ir.select(ir.ne(stride, 0), has_record, ir.lt(place, records))
+        let linear = ir.add(ir.mul(index, stride), offset);
+        let place = ir.select(it.has(descriptor::SWIZZLES), swizzled, linear);
+        let address = ir.add(ir.add(it.base(), scalar), place);
+        let exists = ir.and(ir.not(self.is_scratch), self.is_bound(cx));
+        Request::new(cx, Space::Global, address, width, 1).only_if(ir, exists)
+    }
+
+    /// gfx9's manual leaves the scalar offset and the size out of a check by bytes. AMD's
+    /// measurements on that family's later members have both in it, as gfx10's manual has.
+    fn is_inside(self, cx: &Context, start: u32, bytes: Value) -> Value {
+        let (ir, it, stride) = (cx.ir, self.descriptor, self.stride(cx));
+        let records = it.get(descriptor::RECORDS);
+        let left = ir.sub(records, ir.min(records, self.scalar));
+        let first = ir.add(ir.zero_extend(self.offset), start);
+        let end = ir.add(first, ir.zero_extend(bytes));
+        let fits = |size| ir.not(ir.gt(end, ir.zero_extend(size)));
+        let (has_stride, has_record) = (ir.ne(stride, 0), ir.lt(self.record(), records));
+        match (cx.wave.generation.buffers, self.index) {
+            (Buffers::Gfx9, Some(index)) => {
+                ir.select(has_stride, ir.lt(index, records), fits(left))
             }
-            Buffers::Gfx9 => ir.or(adds_lane, ir.lt(place, records)),
-            Buffers::Gfx10 => {
-                let is_rule = |number| ir.eq(it.get(descriptor::RANGE_RULE), number);
-                let raw = ir.lt(ir.select(swizzles, place, offset), records);
-                let by_size = ir.select(is_rule(2), ir.ne(records, 0), raw);
-                let by_index = ir.and(has_record, ir.or(is_rule(1), ir.lt(offset, stride)));
-                ir.select(ir.lt(it.get(descriptor::RANGE_RULE), 2), by_index, by_size)
+            (Buffers::Gfx9, None) => ir.or(it.has(descriptor::ADDS_LANE), fits(left)),
+            (Buffers::Gfx10, _) => {
+                let in_record = ir.and(ir.lt(self.record(), left), fits(stride));
+                let is_swizzled = ir.and(it.has(descriptor::SWIZZLES), has_stride);
+                let rules = [
+                    ir.and(has_record, ir.lt(first, ir.zero_extend(stride))),
+                    has_record,
+                    ir.ne(records, 0),
+                    ir.select(is_swizzled, in_record, fits(left)),
+                ];
+                super::choose(ir, it.get(descriptor::RANGE_RULE), &rules)
             }
-        };
-        let start = ir.add(it.base(), ir.zero_extend(self.scalar));
-        (ir.add(start, ir.zero_extend(place)), is_inside)
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Global, scratch and flat addresses.
 
 use super::{Operation, Part};
+use crate::Reason;
 use crate::interface::{FaultKind, PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::ir::{Input, Space};
 use crate::lift::context::{Context, Lifted};
@@ -14,7 +15,8 @@ pub(super) fn global(cx: &mut Context, operation: Operation) -> Lifted {
     let ir = cx.ir;
     cx.take_absent();
     let base = match (cx.position("saddr"), cx.position("vaddr")) {
-        (None, _) => cx.read(cx.named("vaddr")?, B64)?,
+        (None, None) => return Err(Reason::NoMeaning("it has no register with an address")),
+        (None, Some(vector)) => cx.read(vector, B64)?,
         (Some(scalar), vector) => {
             let by_lane = Ok(ir.shl(ir.input(Input::Lane), 2));
             let offset = vector.map_or(by_lane, |vector| cx.read(vector, B32))?;

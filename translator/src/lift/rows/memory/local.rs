@@ -1,8 +1,8 @@
 //! The LDS.
 
-use super::Shape;
 use super::atomics::Change;
 use super::operation::{Transfer, join};
+use super::{Shape, WORD};
 use crate::Register::M0;
 use crate::ir::Width::{Double, Word};
 use crate::ir::{Atomic, Input, Scope, Space, Value};
@@ -10,7 +10,6 @@ use crate::lift::access::Request;
 use crate::lift::context::{Context, Lifted};
 use crate::lift::rows::bits::count_ones;
 
-const WORD: Shape = Shape { width: Word, pieces: 1 };
 const SOURCES: [&str; 2] = ["data0", "data1"];
 
 /// `name` is the mnemonic without its first word.
@@ -73,14 +72,11 @@ fn pair(cx: &mut Context, shape: Shape, stride: u32) -> Lifted<[Request; 2]> {
     }))
 }
 
-fn after_m0(cx: &mut Context) -> Value {
-    cx.ir.add(cx.ir.piece(cx.wave.get(M0), 0, 16, false), cx.displacement())
-}
-
 /// A word for each lane in turn, from the low half of M0 plus the offset.
 pub(super) fn by_lane(cx: &mut Context) -> Request {
-    let address = cx.ir.add(after_m0(cx), cx.ir.shl(cx.ir.input(Input::Lane), 2));
-    WORD.at(cx, Space::Local, address)
+    let ir = cx.ir;
+    let first = ir.add(ir.piece(cx.wave.get(M0), 0, 16, false), cx.displacement());
+    WORD.at(cx, Space::Local, ir.add(first, ir.shl(ir.input(Input::Lane), 2)))
 }
 
 fn read_pair(cx: &mut Context, shape: Shape, stride: u32) -> Lifted {
@@ -132,9 +128,10 @@ fn from_memory(cx: &mut Context, change: Change, shape: Shape) -> Lifted {
     Ok(())
 }
 
-/// Changes a counter once, by the number of active lanes. Each gets its old value.
+/// Changes a counter once, by the number of active lanes. Each gets its old value. M0 is part of
+/// its address only in the GDS.
 fn count(cx: &mut Context, kind: Atomic) -> Lifted {
-    let (ir, active, address) = (cx.ir, cx.wave.active(), after_m0(cx));
+    let (ir, active, address) = (cx.ir, cx.wave.active(), cx.ir.u32(cx.displacement()));
     let request = WORD.at(cx, Space::Local, address);
     let request = Request { by: Scope::Wave, condition: ir.any(active), ..request };
     let old = cx.wave.atomic(request, kind, &[count_ones(ir, ir.ballot(active))]);

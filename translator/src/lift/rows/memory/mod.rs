@@ -4,20 +4,27 @@
 mod atomics;
 mod buffer;
 mod flat;
+mod formatted;
 mod local;
 mod operation;
 mod scalar;
+mod texel;
 
 use wavelift_decoder::Opcode::*;
 
+use self::formatted::Formatted;
 use self::operation::Operation;
-use crate::ir::{Fence, Space, Value, Width};
+use super::refused;
+use crate::ir::{Builder, Fence, Space, Value, Width};
 use crate::lift::access::Request;
 use crate::lift::context::{Context, Lifted};
 use crate::lift::kind::B32;
 use crate::lift::place::Lanes;
 
 pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
+    if let Some(reason) = refused::modifier(cx) {
+        return Some(Err(reason));
+    }
     let fence = match cx.opcode {
         BufferWbinvl1 | BufferWbinvl1Vol | BufferGl1Inv | SGl1Inv | SDcacheInv | SDcacheInvVol => {
             Fence::Invalidate
@@ -30,6 +37,7 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
             cx.modifiers.accept("offset");
             return Some(Ok(()));
         }
+        BufferStoreLdsDword => return Some(buffer::store_from_lds(cx)),
         _ => return access(cx),
     };
     cx.wave.fence(fence);
@@ -42,6 +50,7 @@ fn access(cx: &mut Context) -> Option<Lifted> {
         "global" => flat::global(cx, Operation::parse(name.trim_end_matches("_addtid"))?),
         "flat" => flat::flat(cx, Operation::parse(name)?),
         "scratch" => flat::scratch(cx, Operation::parse(name)?),
+        "buffer" | "tbuffer" if let Some(it) = Formatted::parse(name) => it.run(cx),
         "buffer" => buffer::untyped(cx, Operation::parse(name)?),
         "ds" => local::row(cx, name)?,
         "s" => scalar::row(cx, name)?,
@@ -55,6 +64,8 @@ struct Shape {
     width: Width,
     pieces: u32,
 }
+
+const WORD: Shape = Shape { width: Width::Word, pieces: 1 };
 
 impl Shape {
     fn bytes(self) -> u32 {
@@ -83,6 +94,12 @@ impl From<Request> for Part {
     fn from(request: Request) -> Self {
         Part { first: 0, request }
     }
+}
+
+/// The value with this number, or the first if there is none.
+fn choose(ir: &Builder, number: Value, values: &[Value]) -> Value {
+    let or_it = |rest, (its, &value): (u32, _)| ir.select(ir.eq(number, its), value, rest);
+    (1..).zip(&values[1..]).fold(values[0], or_it)
 }
 
 /// Operands by name, since their positions differ between the forms of one opcode.
