@@ -82,7 +82,11 @@ impl Guard<'_> {
     /// Every guest access passes through here. A lane that faults remembers that, skips the
     /// access and runs on; the wave reports it when it ends.
     fn check(&self, ir: &Builder, extent: Extent, condition: Value, address: Value) -> Value {
-        let fits = |size: u32| ir.lt(address, (size + 1).saturating_sub(extent.bytes.into()));
+        // Where a space has no bytes, its accesses have to fold away.
+        let fits = |size: u32| match size.checked_sub(extent.bytes.into()) {
+            Some(last) => ir.lt(address, last + 1),
+            None => ir.bool(false),
+        };
         // The hardware ignores what is outside the LDS, and code relies on that.
         let (is_inside, outside) = match extent.space {
             Space::Local => (fits(self.footprint.lds_bytes), None),
