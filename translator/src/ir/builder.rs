@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::fold::fold;
 use super::{
-    Access, Atomic, Block, BlockId, Edge, Function, Input, Known, Node, Op, Site, Terminator, Type,
+    Access, Atomic, Block, BlockId, Edge, Function, Input, Known, Node, Op, Scope, Scopes, Site, Terminator, Type,
     Value,
 };
 
@@ -17,6 +17,7 @@ struct State {
     function: Function,
     /// For each value.
     known: Vec<Known>,
+    scopes: Scopes,
     homes: Vec<BlockId>,
     current: BlockId,
     floating: FxHashMap<Node, Value>,
@@ -49,6 +50,7 @@ impl Builder {
         Builder(RefCell::new(State {
             function: Function { lanes, nodes: Vec::new(), blocks: vec![Block::default()] },
             known: Vec::new(),
+            scopes: Scopes::default(),
             homes: Vec::new(),
             current: BlockId::ENTRY,
             floating: FxHashMap::default(),
@@ -86,6 +88,11 @@ impl Builder {
 
     pub fn known(&self, value: Value) -> Known {
         self.0.borrow().known[value.index()]
+    }
+
+    /// Whether all lanes are sure to have the same value. [`Scopes::of`] finds more that do.
+    pub fn is_uniform(&self, value: Value) -> bool {
+        self.0.borrow().scopes[value] == Scope::Wave
     }
 
     pub(super) fn nesting(&self) -> u32 {
@@ -129,10 +136,16 @@ impl Builder {
     }
 
     pub fn add_parameter(&self, block: BlockId, ty: Type) -> Value {
-        let State { function, known, homes, .. } = &mut *self.0.borrow_mut();
+        self.declare(block, Node::new(Op::Parameter(Scope::Lane), ty, &[]))
+    }
+
+    /// Adds a parameter with the type and scope of `node`.
+    pub fn declare(&self, block: BlockId, node: Node) -> Value {
+        let State { function, known, scopes, homes, .. } = &mut *self.0.borrow_mut();
         let value = Value(function.nodes.len() as u32);
-        function.nodes.push(Node::new(Op::Parameter, ty, &[]));
-        known.push(Known { zeros: !ty.all_ones(), ones: 0 });
+        function.nodes.push(node);
+        known.push(Known { zeros: !node.ty.all_ones(), ones: 0 });
+        scopes.push(&node);
         homes.push(block);
         function[block].parameters.push(value);
         value
@@ -167,7 +180,7 @@ impl Builder {
         if let Some(constant) = bits.value().filter(|_| node.op.is_pure() && !node.op.floats()) {
             return self.constant(node.ty, constant);
         }
-        let State { function, known, homes, current, floating, available, .. } =
+        let State { function, known, scopes, homes, current, floating, available, .. } =
             &mut *self.0.borrow_mut();
         let value = Value(function.nodes.len() as u32);
         if node.op.is_pure() {
@@ -179,6 +192,7 @@ impl Builder {
         }
         function.nodes.push(node);
         known.push(bits);
+        scopes.push(&node);
         homes.push(*current);
         if !node.op.floats() {
             function[*current].body.push(value);

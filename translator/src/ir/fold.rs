@@ -112,7 +112,8 @@ fn with_known_bits(ir: &Builder, op: Op, a: Value, constant: u64) -> Option<Valu
 /// really read.
 fn masks(ir: &Builder, op: Op, a: Value, b: Value) -> Option<Value> {
     let is_mask = |value| ir.node(value).op == Op::Ballot;
-    (matches!(op, Op::And | Op::Or | Op::Xor) && (is_mask(a) || is_mask(b)))
+    let is_logic = matches!(op, Op::And | Op::Or | Op::Xor);
+    (is_logic && (is_mask(a) || is_mask(b)) && ir.is_uniform(a) && ir.is_uniform(b))
         .then(|| ir.ballot(ir.op(op, Type::Bool, &[ir.lane_bit(a), ir.lane_bit(b)])))
 }
 

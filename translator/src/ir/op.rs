@@ -90,8 +90,8 @@ pub(crate) enum Elementary {
 pub(crate) enum Op {
     Constant(u64),
     Input(Input),
-    /// A block's parameter.
-    Parameter,
+    /// A block's parameter, and the widest scope that its arguments may have.
+    Parameter(Scope),
 
     Not,
     And,

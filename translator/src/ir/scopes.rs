@@ -2,9 +2,10 @@
 
 use std::ops::Index;
 
-use super::{Function, Input, Op, Scope, Value};
+use super::{Function, Input, Node, Op, Scope, Value};
 
 /// The scope of each value. Branches never diverge, so only data makes a value vary.
+#[derive(Default)]
 pub(crate) struct Scopes(Vec<Scope>);
 
 impl Scopes {
@@ -22,14 +23,7 @@ impl Scopes {
         while std::mem::take(&mut changed) {
             for &block in &order {
                 for &value in &function[block].body {
-                    let node = &function[value];
-                    scopes.0[value.index()] = match node.op {
-                        Op::Ballot | Op::Any | Op::ReadLane => Scope::Wave,
-                        Op::LaneBit => Scope::Lane,
-                        op => {
-                            op.access().map_or_else(|| scopes.widest(node.arguments()), |it| it.by)
-                        }
-                    };
+                    scopes.0[value.index()] = scopes.of_node(&function[value]);
                 }
                 for edge in function[block].terminator.edges() {
                     for (parameter, argument) in function.bindings(edge) {
@@ -42,6 +36,20 @@ impl Scopes {
             }
         }
         scopes
+    }
+
+    /// Adds the next value, taking a parameter's scope as it is declared.
+    pub(super) fn push(&mut self, node: &Node) {
+        self.0.push(self.of_node(node));
+    }
+
+    fn of_node(&self, node: &Node) -> Scope {
+        match node.op {
+            Op::Parameter(scope) => scope,
+            Op::Ballot | Op::Any | Op::ReadLane => Scope::Wave,
+            Op::LaneBit | Op::Input(Input::Lane | Input::Workitem) => Scope::Lane,
+            op => op.access().map_or_else(|| self.widest(node.arguments()), |it| it.by),
+        }
     }
 
     pub fn widest(&self, values: &[Value]) -> Scope {

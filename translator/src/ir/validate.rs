@@ -24,6 +24,11 @@ pub(crate) fn validate(function: &Function) -> Result<(), String> {
                 return Err(format!("{block}: {value:?} = {:?} needs a uniform value", node.op));
             }
         }
+        let is_wider =
+            |&&it: &&super::Value| (function[it].op, scopes[it]) == (Op::Parameter(Scope::Wave), Scope::Lane);
+        if let Some(parameter) = function[block].parameters.iter().find(is_wider) {
+            return Err(format!("{block}: {parameter:?} was declared uniform"));
+        }
         let terminator = &function[block].terminator;
         if let Some(condition) = terminator.condition()
             && (function[condition].ty, scopes[condition]) != (Type::Bool, Scope::Wave)
@@ -49,7 +54,7 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
     let (ty, first) = (node.ty, types.first().copied().unwrap_or(Void));
     let floats = |count: usize| ty.is_float() && is(&[ty; 3][..count], ty);
     match node.op {
-        Op::Constant(_) | Op::Input(_) | Op::Parameter => false,
+        Op::Constant(_) | Op::Input(_) | Op::Parameter(_) => false,
         Op::Not => !ty.is_float() && is(&[ty], ty),
         Op::And | Op::Or | Op::Xor => !ty.is_float() && is(&[ty, ty], ty),
         Op::Add | Op::Sub | Op::Mul | Op::Divide => ty.is_integer() && is(&[ty, ty], ty),

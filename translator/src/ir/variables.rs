@@ -7,13 +7,14 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-use super::{BlockId, Builder, Type, Value};
+use super::{BlockId, Builder, Node, Op, Scope, Type, Value};
 
 /// Starts as zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Variable {
     pub id: u32,
     pub ty: Type,
+    pub scope: Scope,
 }
 
 #[derive(Default)]
@@ -42,7 +43,7 @@ impl Variables {
                 return ir.constant(variable.ty, 0);
             }
             parameters.push((block, variable));
-            ir.add_parameter(block, variable.ty)
+            ir.declare(block, Node::new(Op::Parameter(variable.scope), variable.ty, &[]))
         })
     }
 

@@ -44,7 +44,8 @@ impl State {
             State::Active => (519, Type::Bool),
             State::Lane(index, lane) => (u32::from_le_bytes([lane, index, 1, 0]), Type::U32),
         };
-        Variable { id, ty }
+        let varies = matches!(self, State::Register(Register::Vector(_)) | State::Active);
+        Variable { id, ty, scope: if varies { Scope::Lane } else { Scope::Wave } }
     }
 }
 

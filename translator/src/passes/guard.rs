@@ -12,10 +12,10 @@ use crate::ir::{
 const LAPS_PER_POLL: u32 = 4096;
 
 /// How many backward branches the wave has taken.
-const LAPS: Variable = Variable { id: 0, ty: Type::U32 };
+const LAPS: Variable = Variable { id: 0, ty: Type::U32, scope: Scope::Wave };
 /// Each lane's first fault, as the control block records it.
-const FAULT_SITE: Variable = Variable { id: 1, ty: Type::U32 };
-const FAULT_ADDRESS: Variable = Variable { id: 2, ty: Type::U64 };
+const FAULT_SITE: Variable = Variable { id: 1, ty: Type::U32, scope: Scope::Lane };
+const FAULT_ADDRESS: Variable = Variable { id: 2, ty: Type::U64, scope: Scope::Lane };
 
 /// Without `checks_bounds`, global accesses are trusted to stay in their buffers.
 pub(crate) fn guard(function: &Function, footprint: &Footprint, checks_bounds: bool) -> Function {

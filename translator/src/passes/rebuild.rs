@@ -137,7 +137,7 @@ impl<R: Rewrite> Copier<'_, R> {
         let target = *self.blocks[edge.target.index()].get_or_insert_with(|| {
             let target = self.ir.new_block();
             for (parameter, _) in kept() {
-                self.values[parameter.index()] = self.ir.add_parameter(target, old[parameter].ty);
+                self.values[parameter.index()] = self.ir.declare(target, old[parameter]);
             }
             self.waiting.push((edge.target, target));
             target

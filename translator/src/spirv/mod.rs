@@ -1,6 +1,7 @@
 //! The SPIR-V back end.
 //!
-//! Under the narrow mapping a wave has one lane, and is one invocation. Under the exact one, a subgroup runs one wave. Each invocation carries several lanes in *slots*: with subgroups
+//! Under the narrow mapping a wave has one lane, and is one invocation. Under the exact one, a
+//! subgroup runs one wave. Each invocation carries several lanes in *slots*: with subgroups
 //! of size S, slot `n` of invocation `i` is lane `n * S + i`. An operation on per-lane values is
 //! written out once for each slot. Values that leave their block live in function variables,
 //! which every driver turns back into registers.

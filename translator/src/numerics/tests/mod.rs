@@ -49,7 +49,7 @@ impl<const N: usize> Formula<N> {
             let argument =
                 |index| node.arguments().get(index).map_or(0, |a: &Value| values[a.index()]);
             values[value.index()] = match node.op {
-                Op::Parameter => continue,
+                Op::Parameter(_) => continue,
                 Op::Constant(bits) => bits,
                 op => device(op, self.function[node.arguments()[0]].ty, [0, 1, 2].map(argument)),
             };

@@ -38,6 +38,7 @@ pub(super) fn check(view: &View, excursions: &[Excursion]) -> Result<(), Observe
         if lost.is_empty() {
             return this.verdict(excursions);
         }
+        tracing::debug!("loops bring doubts back to {lost:?}");
         this.lost.extend(lost);
     }
     Err(Observes::TooComplex)
@@ -135,6 +136,7 @@ impl Doubts<'_> {
                 (None, condition) => self.of_any(block, condition.as_slice()),
             };
             if !is_sure(block, steers) {
+                tracing::debug!("the branch of {block} is in doubt");
                 return Err(Observes::Vote);
             }
         }

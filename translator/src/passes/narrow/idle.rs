@@ -152,6 +152,7 @@ impl<'a> Follower<'a> {
         if loops(split.block, idle_edge[0].target)
             || self.region(idle_edge, split.meeting).iter().any(may_stay)
         {
+            tracing::debug!("an idle lane may not get from {} to its meeting", split.block);
             return Err(Observes::Vote);
         }
         // Whoever comes back into the region must pass all its definitions again.
@@ -195,7 +196,10 @@ impl<'a> Walk<'a> {
                 let body = &function[block].body;
                 *steps_left = steps_left.checked_sub(body.len() + 1).ok_or(Observes::TooComplex)?;
                 for &value in body {
-                    let fact = self.evaluate(value, fresh)?;
+                    let fact = self.evaluate(value, fresh).inspect_err(|_| {
+                        let split = self.split.map(|(split, _)| split.block);
+                        tracing::debug!("{value:?} may act in a lane that is idle since {split:?}");
+                    })?;
                     self.learn(value, fact);
                 }
                 function[block].terminator.edges().iter().for_each(|edge| self.take(edge, fresh));
