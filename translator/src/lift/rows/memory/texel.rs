@@ -130,7 +130,8 @@ impl<'a> Texel<'a> {
 
         let float = single.convert(Half, ir.shl(raw, self.missing_bits(width)));
         let number = ir.select(self.is_scaled(), single.from_integer(integer, true), quotient);
-        self.by_kind(width, integer, ir.select(self.is_float(), float, number))
+        let value = self.by_kind(width, integer, ir.select(self.is_float(), float, number));
+        ir.select(ir.ne(width, 0), value, 0)
     }
 
     /// Integers and whole words need no conversion.
