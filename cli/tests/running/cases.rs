@@ -7,7 +7,7 @@ use serde_json::Value;
 use wavelift_translator::{Target, census};
 
 use crate::support::{Machine, check_cases, opcode, tests};
-use crate::sweep;
+use crate::{memory, sweep};
 
 fn read(target: Target, name: &str) -> String {
     fs::read_to_string(tests().join(format!("cases/{}/{name}.jsonl", target.name()))).unwrap()
@@ -31,7 +31,8 @@ macro_rules! case_files {
 case_files! {
     gfx900 as Gfx900:
         branches, division, faults, float, integer, lanes, memory, mode, operands, pitfalls, refusals;
-    gfx1030 as Gfx1030: branches, division, float, lanes, memory, mode, operands, pitfalls, refusals;
+    gfx1030 as Gfx1030:
+        branches, division, faults, float, lanes, memory, mode, operands, pitfalls, refusals;
 }
 
 #[test]
@@ -56,6 +57,7 @@ fn every_translated_opcode_has_a_test() {
 
         for machine in Machine::ALL.into_iter().filter(|machine| machine.target == target) {
             sweep::opcodes(machine).into_iter().for_each(|opcode| _ = untested.remove(opcode));
+            memory::opcodes(machine).iter().for_each(|opcode| _ = untested.remove(opcode));
         }
         for line in names.iter().map(|name| read(target, name)).collect::<String>().lines() {
             let case: Value = serde_json::from_str(line).unwrap();
@@ -68,19 +70,12 @@ fn every_translated_opcode_has_a_test() {
 }
 
 #[test]
-fn every_alu_instruction_is_translated_or_explained() {
+fn every_instruction_is_translated_or_explained() {
     for &(target, _) in FILES {
-        let is_alu = |family: &str| {
-            family.starts_with("vop") || family.starts_with("sop") && family != "sopp"
-        };
-        let alu = target.examples().filter(|example| is_alu(example.family()));
-        let alu: BTreeSet<_> = alu.map(|example| first_word(example.mnemonic())).collect();
-        assert!(alu.len() > 500);
-
         let refused = census(target).unwrap().into_iter();
         let unexplained: Vec<_> = refused
             .filter_map(|(form, refusal)| Some(format!("{form} ({})", refusal?)))
-            .filter(|text| alu.contains(&first_word(text)) && text.contains("is not modelled"))
+            .filter(|text| text.contains("is not modelled"))
             .collect();
         assert!(unexplained.is_empty(), "{}: {unexplained:#?}", target.name());
     }

@@ -7,6 +7,7 @@ mod commands;
 mod flow;
 mod kernels;
 mod launches;
+mod memory;
 mod quotients;
 mod support;
 mod sweep;

@@ -1,0 +1,137 @@
+//! The DS encoding.
+
+use super::addresses::Span;
+use super::atomics::{self, number};
+use super::bench::{Bench, Cells, SIZE, words};
+use super::transfers::{Transfer, lds_words, line};
+
+/// Beyond the LDS, reads give zero and writes are dropped.
+fn cells(span: Span, place: usize) -> Cells {
+    (0..span.bytes).map(|byte| (place < SIZE).then_some(SIZE + place + byte)).collect()
+}
+
+/// Places, a few of them beyond the LDS, and a register that is an offset short of them.
+fn addresses(bench: &mut Bench, span: Span) -> (Vec<Option<Cells>>, String, String) {
+    let (offset, mut places) = (bench.rng.u32(..300), span.places(bench, SIZE));
+    places.iter_mut().step_by(9).for_each(|place| *place += SIZE);
+    let register = bench.vector(places.iter().map(|&place| (place as u32).wrapping_sub(offset)));
+    let all = places.into_iter().map(|place| Some(cells(span, place))).collect();
+    (all, register.to_string(), format!("offset:{offset}"))
+}
+
+pub fn access(bench: &mut Bench, mnemonic: &str) {
+    bench.has_lds = true;
+    let (verb, transfer) = (mnemonic.split('_').nth(1).unwrap(), Transfer::of(mnemonic));
+    let (lanes, bytes) = (bench.machine.lanes, transfer.bytes);
+    let name = match (verb, &mnemonic[mnemonic.len() - 3..][..1]) {
+        (_, "f") => format!("f{verb}"),
+        ("min" | "max", letter) => format!("{}{verb}", if letter == "i" { 's' } else { 'u' }),
+        _ => verb.into(),
+    };
+    match verb {
+        "append" | "consume" => count(bench, mnemonic),
+        _ if mnemonic.contains("src2") => from_memory(bench, mnemonic, &name, bytes),
+        _ if verb.trim_end_matches("st64").ends_with('2') && verb != "condxchg32" => {
+            pair(bench, mnemonic, bytes)
+        }
+        "read" | "write" => {
+            let span = transfer.span(bench);
+            let (all, register, offset) = match mnemonic.contains("addtid") {
+                true => (
+                    lds_words(bench, 24).into_iter().map(Some).collect(),
+                    String::new(),
+                    "offset:24".into(),
+                ),
+                false => addresses(bench, span),
+            };
+            let mut data = bench.random(lanes, transfer.words());
+            transfer.run(bench, verb == "write", &mut data, all);
+            let data = data.to_string();
+            let operands = if verb == "write" { [&*register, &data] } else { [&*data, &register] };
+            line(bench, mnemonic, &operands, &[&offset]);
+        }
+        _ => atomic(bench, mnemonic, &name, bytes),
+    }
+}
+
+fn atomic(bench: &mut Bench, mnemonic: &str, name: &str, bytes: usize) {
+    let (all, register, offset) = addresses(bench, Span { bytes, alignment: bytes });
+    let (lanes, compares) = (bench.machine.lanes, name.contains("cmpst"));
+    let mut rows = bench.random_rows(lanes, bytes / 4);
+    for (row, cells) in rows.iter_mut().zip(&all).step_by(3) {
+        *row = words(&bench.read(cells.as_ref().unwrap()));
+    }
+    let first = bench.registers(rows);
+    let [second, mut result] = [(); 2].map(|()| bench.random(lanes, bytes / 4));
+    for (lane, cells) in bench.admit(all) {
+        let [a, b] = [&first, &second].map(|it| number(&it.bytes(lane)));
+        result.set(
+            lane,
+            0,
+            &atomics::apply(bench, name, &cells, if compares { [b, a] } else { [a, b] }),
+        );
+    }
+    let mut operands = vec![register, first.to_string()];
+    if compares || name == "mskor" || name == "wrap" {
+        operands.push(second.to_string());
+    }
+    if mnemonic.contains("rtn") {
+        bench.expect(&result);
+        operands.insert(0, result.to_string());
+    }
+    line(bench, mnemonic, &[&operands.join(", ")], &[&offset]);
+}
+
+fn pair(bench: &mut Bench, mnemonic: &str, bytes: usize) {
+    let (span, lanes) = (Span { bytes, alignment: bytes }, bench.machine.lanes);
+    let (unit, steps) = match mnemonic.contains("st64") {
+        true => (64 * bytes, bench.choose(&[[1, 0], [0, 1]])),
+        false => (bytes, [bench.rng.usize(5..9), bench.rng.usize(..5)]),
+    };
+    let places = span.places(bench, SIZE);
+    let register = bench.vector(places.iter().map(|&place| place as u32)).to_string();
+    let both = |place: &usize| Some(steps.map(|step| cells(span, place + step * unit)).concat());
+    let [first, second, mut result] = [4, 4, 2].map(|share| bench.random(lanes, bytes / share));
+    let (reads, writes) = (!mnemonic.contains("write"), !mnemonic.contains("read"));
+    for (lane, cells) in bench.admit(places.iter().map(both).collect()) {
+        result.set(lane, 0, &bench.read(&cells[..if reads { 2 * bytes } else { 0 }]));
+        if writes {
+            bench.write(&cells, &[first.bytes(lane), second.bytes(lane)].concat());
+        }
+    }
+    bench.expect(&result);
+    let result = if reads { result.to_string() } else { String::new() };
+    let data = if writes { format!("{first}, {second}") } else { String::new() };
+    let offsets = format!("offset0:{} offset1:{}", steps[0], steps[1]);
+    line(bench, mnemonic, &[&result, &register, &data], &[&offsets]);
+}
+
+fn from_memory(bench: &mut Bench, mnemonic: &str, name: &str, bytes: usize) {
+    let (span, distance) = (Span { bytes, alignment: bytes }, bench.choose(&[-6, 10]));
+    let (field, is_in_register) = (distance as u32 & 0x7fff, bench.rng.bool());
+    let places: Vec<_> = span.places(bench, SIZE - 64).iter().map(|place| place + 24).collect();
+    let top = if is_in_register { field << 17 } else { 0 };
+    let register = bench.vector(places.iter().map(|&place| top | place as u32));
+    let both = |&place: &usize| {
+        Some([place, place.strict_add_signed(4 * distance)].map(|it| cells(span, it)).concat())
+    };
+    for (_, cells) in bench.admit(places.iter().map(both).collect()) {
+        let operand = number(&bench.read(&cells[bytes..]));
+        atomics::apply(bench, name, &cells[..bytes], [operand, 0]);
+    }
+    bench.line(format!(
+        "{mnemonic} {register} offset:{}",
+        if is_in_register { 0x8005 } else { field }
+    ));
+}
+
+fn count(bench: &mut Bench, mnemonic: &str) {
+    let (lanes, counter) = (bench.machine.lanes, cells(Span { bytes: 4, alignment: 4 }, 40));
+    let (running, mut result) =
+        (bench.admit(vec![Some(Vec::new()); lanes]), bench.random(lanes, 1));
+    let name = if mnemonic == "ds_append" { "add" } else { "sub" };
+    let old = atomics::apply(bench, name, &counter, [running.len() as u64, 0]);
+    running.iter().for_each(|(lane, _)| result.set(*lane, 0, &old));
+    bench.expect(&result);
+    bench.line(format!("{mnemonic} {result} offset:40"));
+}
