@@ -105,6 +105,9 @@ impl<'a> Follower<'a> {
         edges.iter().for_each(|edge| walk.take(edge, u32::MAX));
         walk.settle(&blocks, &mut self.steps_left)?;
 
+        let olds = walk.olds.take().into_iter();
+        let decided = olds.filter(|(_, fact)| matches!(fact, Fact::Bool(_)));
+        let relied_on = decided.map(|(value, _)| value).collect();
         let mut spoiled = Vec::new();
         if let Some(meeting) = split.meeting {
             let is_spoiled = |&value: &Value| walk.fact(value) == Fact::Anything;
@@ -118,10 +121,7 @@ impl<'a> Follower<'a> {
                     .extend(block.parameters.iter().chain(&block.body).copied().filter(is_changed));
             }
         }
-        let olds = walk.olds.into_inner().into_iter();
-        let relied_on =
-            olds.filter(|(_, fact)| matches!(fact, Fact::Bool(_))).map(|(value, _)| value);
-        Ok(Excursion { split, was_idle, region, spoiled, relied_on: relied_on.collect() })
+        Ok(Excursion { split, was_idle, region, spoiled, relied_on })
     }
 
     fn region(&self, edges: &[Edge], end: Option<BlockId>) -> FxHashSet<BlockId> {
@@ -263,6 +263,7 @@ impl<'a> Walk<'a> {
         match home.filter(|home| self.reached.contains_key(home)) {
             _ if !self.is_earlier(value) => self.fact(value),
             None => self.old(value),
+            Some(_) if self.fact(value) == Fact::Anything => Fact::Anything,
             Some(home) if self.view.flow.rank(home) < fresh => {
                 self.fact(value).common(self.old(value))
             }
