@@ -277,7 +277,11 @@ impl<'a> Walk<'a> {
         let operand = |index: usize| self.get(node.arguments()[index], fresh);
         let is_off = || matches!(operand(0), Bool(false) | Unreached);
         let is_recomputed = || {
-            let is_same = |&it: &Value| self.get(it, fresh) == self.old(it);
+            // Asking for an old value relies on it, so that comes last.
+            let is_same = |&it: &Value| match self.get(it, fresh) {
+                Anything => false,
+                fact => fact == self.old(it),
+            };
             node.op.is_pure() && self.is_earlier(value) && node.arguments().iter().all(is_same)
         };
         let simplified = match node.op {
