@@ -1,4 +1,4 @@
-//! Measures what a device's arithmetic and loops really do, since drivers advertise neither.
+//! Measures what a device's arithmetic, loops and barriers really do, which no driver advertises.
 //!
 //! Run [`probe`] as one workgroup with [`user_data`], and give the words that it leaves there to
 //! [`judge`].
@@ -72,6 +72,12 @@ const LOOP_WORD: usize = FORMATS.len() * TRIALS_OF_A_FORMAT * TRIAL_WORDS;
 /// The word with the number of lanes, which becomes the number that a ballot counted.
 const LANES_WORD: usize = LOOP_WORD + 1;
 
+/// The word that a second wave counts up from zero, with barriers between its accesses.
+const COUNT_WORD: usize = LANES_WORD + 1;
+
+/// More than the first wave has barriers, so that the second is still counting when that ends.
+const COUNT: u32 = 300;
+
 const LANES: u32 = 64;
 
 /// Just past the only known cap, lavapipe's 65,535.
@@ -90,7 +96,7 @@ pub fn user_data() -> Vec<u32> {
     let padded =
         |(_, trial): (usize, Trial)| trial.operands.into_iter().chain([0; 2]).take(TRIAL_WORDS / 2);
     let words = trials(true).flat_map(padded).flat_map(words);
-    words.chain([LOOP_PASSES, LANES]).collect()
+    words.chain([LOOP_PASSES, LANES, 0]).collect()
 }
 
 fn words(bits: u64) -> [u32; 2] {
@@ -104,6 +110,14 @@ pub fn probe(candidate: &Profile) -> Result<Module, Unsuited> {
     let address = |word: usize| user_data_address(&ir, ir.u32(word as u32));
     let read = |word| ir.load(access, address(word));
     let write = |word, value| ir.store(access, ir.bool(true), address(word), &[value]);
+    let [first_wave, second_wave, end] = [(); 3].map(|()| ir.new_block());
+    ir.branch(ir.eq(ir.input(Input::Wave), 0), first_wave, second_wave);
+    ir.switch_to(second_wave);
+    let count = ir.add(read(COUNT_WORD), 1);
+    write(COUNT_WORD, count);
+    ir.branch(ir.lt(count, COUNT), second_wave, end);
+
+    ir.switch_to(first_wave);
     for (first, trial) in trials(candidate.float64) {
         let result = trial.apply(&ir, |index| {
             let word = first + 2 * index;
@@ -121,10 +135,10 @@ pub fn probe(candidate: &Profile) -> Result<Module, Unsuited> {
     let [low, high] = [ir.low(votes), ir.high(votes)].map(|half| ir.unary(Op::CountOnes, half));
     write(LANES_WORD, ir.add(low, high));
     write(LOOP_WORD, count_passes(&ir, read(LOOP_WORD)));
-    spirv::emit(&ir.finish(), &Footprint::ONE_WAVE, candidate)
+    spirv::emit(&ir.finish(), &Footprint { waves: 2, ..Footprint::ONE_WAVE }, candidate)
 }
 
-/// `candidate`, with what the probe showed about arithmetic and loops.
+/// `candidate`, with what the probe showed.
 pub fn judge(candidate: &Profile, user_data: &[u32]) -> Result<Profile, Unsuited> {
     if user_data.get(LANES_WORD) != Some(&LANES) {
         return Err(Unsuited::FalseWidth(candidate.subgroup_size));
@@ -151,6 +165,7 @@ pub fn judge(candidate: &Profile, user_data: &[u32]) -> Result<Profile, Unsuited
         keeps_denormals64,
         folds_zeros: has(Property::RespectsZeros).contains(&false),
         cuts_loops: user_data.get(LOOP_WORD) != Some(&sum),
+        subgroup_barriers: candidate.subgroup_barriers && user_data.get(COUNT_WORD) == Some(&COUNT),
         ..*candidate
     })
 }

@@ -36,6 +36,10 @@ pub struct Profile {
     pub float64: bool,
     /// The driver leaves long loops early without saying so.
     pub cuts_loops: bool,
+    /// A subgroup's barrier, and a memory barrier, leave the other subgroups alone. lavapipe takes
+    /// them for a workgroup's, and ends all subgroups when the first has ended. Its subgroups run in
+    /// lockstep on a coherent processor, so volatile accesses serve there.
+    pub subgroup_barriers: bool,
     /// Bytes of shared memory that a workgroup may have. More LDS than that goes to device memory.
     pub shared_bytes: u32,
     /// `shaderBufferInt64Atomics` is enabled.
@@ -47,7 +51,8 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Trusts nothing but `f64` and 64-bit atomics: right on any device of this width.
+    /// Trusts nothing but `f64`, 64-bit atomics and barriers: right on any GPU of this width. On
+    /// lavapipe, clear [`Profile::subgroup_barriers`].
     pub fn cautious(subgroup_size: u32) -> Self {
         Profile {
             subgroup_size,
@@ -58,6 +63,7 @@ impl Profile {
             folds_zeros: true,
             float64: true,
             cuts_loops: true,
+            subgroup_barriers: true,
             shared_bytes: 16 * 1024,
             atomics64: true,
             maximal_reconvergence: false,

@@ -83,6 +83,9 @@ fn describe(profile: &Result<Profile, String>) -> Vec<String> {
     if profile.cuts_loops {
         lines.push("cuts long loops short; a run in which that happens is an error".into());
     }
+    if !profile.subgroup_barriers {
+        lines.push("has no barriers for one subgroup; accesses are volatile instead".into());
+    }
     lines
 }
 
@@ -100,6 +103,7 @@ pub fn profile_json(profile: &Profile) -> Value {
         "folds_zeros": profile.folds_zeros,
         "float64": profile.float64,
         "cuts_loops": profile.cuts_loops,
+        "subgroup_barriers": profile.subgroup_barriers,
         "shared_bytes": profile.shared_bytes,
         "atomics64": profile.atomics64,
         "maximal_reconvergence": profile.maximal_reconvergence,

@@ -65,6 +65,9 @@ fn barrier(out: &mut Writer, among: Scope, reach: Scope) {
 impl Emitter<'_> {
     /// Writes what has to come between the earlier accesses and `op`.
     pub(super) fn order(&mut self, unordered: &mut Unordered, op: Op) {
+        if !self.has_subgroup_barriers {
+            return;
+        }
         let wave = if self.mapping.is_narrow() { Scope::Invocation } else { Scope::Subgroup };
         if op == Op::Fence(Fence::Invalidate)
             || op == Op::Fence(Fence::Wait) && unordered.for_device
@@ -75,9 +78,10 @@ impl Emitter<'_> {
         let is_shared = |sharing| matches!(sharing, Sharing::Wave | Sharing::Device);
         let Some(access) = op.access().filter(|access| is_shared(access.sharing)) else { return };
         let writes = op.has_effect();
-        if wave == Scope::Subgroup && (unordered.writes || (writes && unordered.reads)) {
+        if !self.mapping.is_narrow() && (unordered.writes || (writes && unordered.reads)) {
             // Waves of a workgroup can also signal each other with nothing but a wait.
-            barrier(&mut self.out, wave, if self.waves > 1 { Scope::Workgroup } else { wave });
+            let reach = if self.waves > 1 { Scope::Workgroup } else { Scope::Subgroup };
+            barrier(&mut self.out, wave, reach);
         }
         let crosses = access.sharing == Sharing::Device || matches!(op, Op::Atomic(..));
         *unordered =

@@ -25,13 +25,19 @@ impl Arrays {
         }
     }
 
-    pub fn memory<'a>(&self, mapping: &'a Mapping, access: Access, slot: u32) -> Memory<'a> {
+    pub fn memory<'a>(
+        &self,
+        mapping: &'a Mapping,
+        access: Access,
+        slot: u32,
+        is_volatile: bool,
+    ) -> Memory<'a> {
         let array = match access.space {
             Space::Local => Some((StorageClass::Workgroup, self.lds)),
             Space::Private => Some((StorageClass::Function, self.scratch[slot as usize])),
             Space::Host | Space::Global => None,
         };
-        Memory { mapping, access, array }
+        Memory { mapping, access, array, is_volatile }
     }
 }
 
@@ -40,6 +46,8 @@ pub(super) struct Memory<'a> {
     mapping: &'a Mapping,
     access: Access,
     array: Option<(StorageClass, Word)>,
+    /// No barriers order the accesses that lanes share.
+    is_volatile: bool,
 }
 
 impl Memory<'_> {
@@ -76,6 +84,9 @@ impl Memory<'_> {
     fn operands(&self, out: &mut Writer, words: &[Word], crossing: MemoryAccess) -> Vec<Operand> {
         let flags = match self.access.sharing {
             Sharing::None | Sharing::Lane => MemoryAccess::NONE,
+            Sharing::Wave if self.is_volatile => {
+                MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE
+            }
             Sharing::Wave => MemoryAccess::NON_PRIVATE_POINTER,
             _ => MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE | crossing,
         };

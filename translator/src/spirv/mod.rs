@@ -89,6 +89,7 @@ pub(crate) fn emit(
     let mut emitter = Emitter {
         function,
         waves: footprint.waves,
+        has_subgroup_barriers: profile.subgroup_barriers,
         scopes: Scopes::of(function),
         next_block: out.local(Type::U32),
         arrays: Arrays::new(&mut out, footprint, mapping.slots()),
@@ -118,6 +119,7 @@ type Instance = (Value, u32);
 struct Emitter<'a> {
     function: &'a Function,
     waves: u32,
+    has_subgroup_barriers: bool,
     scopes: Scopes,
     mapping: Mapping,
     arrays: Arrays,
@@ -219,8 +221,9 @@ impl Emitter<'_> {
             return Some(self.mapping.shuffle(&mut self.out, &lanes, (slot, group), index));
         }
         let ids: Vec<Word> = node.arguments().iter().map(|&used| self.get(used, slot)).collect();
+        let is_volatile = !self.has_subgroup_barriers && !self.mapping.is_narrow();
         let Emitter { out, mapping, arrays, function, .. } = self;
-        let memory = |access| arrays.memory(mapping, access, slot);
+        let memory = |access| arrays.memory(mapping, access, slot, is_volatile);
         Some(match node.op {
             Op::LaneBit => mapping.lane_bit(out, ids[0], slot),
             Op::Load(access) => memory(access).load(out, ids[0]),
