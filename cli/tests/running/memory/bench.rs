@@ -210,7 +210,9 @@ impl Bench {
         let rows =
             |all: &[u8]| all[start..].chunks(16).take(self.machine.lanes).map(words).collect();
         let (before, after) = (rows(&self.before), rows(&self.memory));
-        let address = self.vector(self.lanes().map(|lane| (offset + 16 * lane) as u32));
+        let address = self.vector(self.lanes().map(|lane| (offset / 16 + lane) as u32));
+        // An address that is plainly aligned keeps the shader small when another is not.
+        self.line(format!("v_lshlrev_b32 {address}, 4, {address}"));
         let data = self.registers(before);
         self.expect(&Registers { rows: after, ..data.clone() });
         [fill, fetch]
@@ -220,6 +222,7 @@ impl Bench {
     /// The last line is the instruction under test.
     pub fn finish(mut self, name: &str) -> String {
         let (lanes, mut mirrors) = (self.machine.lanes, Vec::new());
+        let subject = self.asm.pop().unwrap();
         for offset in (0..SIZE * usize::from(self.has_lds)).step_by(16 * lanes) {
             let lines = ["ds_write_b128 A, D", "ds_read_b128 D, A"];
             mirrors.push(self.mirror(SIZE + offset, lines, offset));
@@ -230,7 +233,6 @@ impl Bench {
         }
         let exec = self.registers(vec![words(&self.exec.to_le_bytes()[..lanes / 8])]);
         let set_exec = |to: &str| format!("s_mov_b{lanes} {}, {to}", self.machine.exec());
-        let subject = self.asm.pop().unwrap();
         self.asm.extend(mirrors.iter().map(|lines| lines[0].clone()));
         self.asm.extend([set_exec(&exec.to_string()), subject, set_exec("-1")]);
         self.asm.extend(mirrors.iter().map(|lines| lines[1].clone()));

@@ -113,7 +113,7 @@ fn from_memory(bench: &mut Bench, mnemonic: &str, name: &str, bytes: usize) {
     let top = if is_in_register { field << 17 } else { 0 };
     let register = bench.vector(places.iter().map(|&place| top | place as u32));
     let both = |&place: &usize| {
-        Some([place, place.strict_add_signed(4 * distance)].map(|it| cells(span, it)).concat())
+        Some([place, place.wrapping_add_signed(4 * distance)].map(|it| cells(span, it)).concat())
     };
     for (_, cells) in bench.admit(places.iter().map(both).collect()) {
         let operand = number(&bench.read(&cells[bytes..]));

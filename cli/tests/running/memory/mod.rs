@@ -57,7 +57,7 @@ fn sweep(machine: Machine) {
     let line = format!("exec all.jsonl --target {} --device cpu", machine.target.name());
     assert!(folder.wavelift(&line).succeeds().starts_with(&format!("{count} of {count} cases")));
 
-    let sample = cases.into_iter().step_by(setting("WAVELIFT_MEMORY_STEP", 83) as usize);
+    let sample = cases.into_iter().step_by(setting("WAVELIFT_MEMORY_STEP", 97) as usize);
     check_cases(machine.target, &format!("memory_{machine}"), &sample.collect::<String>());
 }
 

@@ -133,8 +133,8 @@ impl Context<'_> {
             decoder::Value::Special { name: "src_scc", .. } => flag(wave.get(Register::Scc)),
             decoder::Value::Special { name: "src_vccz", .. } => flag(ir.eq(wave.mask(VCC), 0)),
             decoder::Value::Special { name: "src_execz", .. } => flag(ir.eq(wave.mask(EXEC), 0)),
-            decoder::Value::Special { name, .. } if let Some(address) = aperture(name) => {
-                ir.constant(ty, address)
+            decoder::Value::Special { name, .. } if name.starts_with("src_") => {
+                ir.constant(ty, aperture(name).ok_or_else(|| self.bad_operand(index))?)
             }
             _ => {
                 let offset = number.and_then(|number| *self.relative.sources.get(number)?);

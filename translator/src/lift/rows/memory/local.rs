@@ -4,6 +4,7 @@ use super::atomics::Change;
 use super::operation::{Transfer, join};
 use super::{Shape, WORD};
 use crate::Register::M0;
+use crate::interface::FaultKind;
 use crate::ir::Width::{Double, Word};
 use crate::ir::{Atomic, Input, Scope, Space, Value};
 use crate::lift::access::Request;
@@ -72,10 +73,14 @@ fn pair(cx: &mut Context, shape: Shape, stride: u32) -> Lifted<[Request; 2]> {
     }))
 }
 
+fn m0_base(cx: &Context) -> Value {
+    cx.ir.piece(cx.wave.get(M0), 0, 16, false)
+}
+
 /// A word for each lane in turn, from the low half of M0 plus the offset.
 pub(super) fn by_lane(cx: &mut Context) -> Request {
     let ir = cx.ir;
-    let first = ir.add(ir.piece(cx.wave.get(M0), 0, 16, false), cx.displacement());
+    let first = ir.add(m0_base(cx), cx.displacement());
     WORD.at(cx, Space::Local, ir.add(first, ir.shl(ir.input(Input::Lane), 2)))
 }
 
@@ -128,11 +133,13 @@ fn from_memory(cx: &mut Context, change: Change, shape: Shape) -> Lifted {
     Ok(())
 }
 
-/// Changes a counter once, by the number of active lanes. Each gets its old value. M0 is part of
-/// its address only in the GDS.
+/// Changes a counter once, by the number of active lanes. Each gets its old value. LLVM adds M0
+/// to the address and AMD's latest manuals do not, so it has to be zero.
 fn count(cx: &mut Context, kind: Atomic) -> Lifted {
     let (ir, active, address) = (cx.ir, cx.wave.active(), cx.ir.u32(cx.displacement()));
-    let request = WORD.at(cx, Space::Local, address);
+    let (request, base) = (WORD.at(cx, Space::Local, address), m0_base(cx));
+    let site = (cx.offset, FaultKind::Descriptor);
+    ir.fault(site, ir.and(active, ir.ne(base, 0)), ir.zero_extend(base));
     let request = Request { by: Scope::Wave, condition: ir.any(active), ..request };
     let old = cx.wave.atomic(request, kind, &[count_ones(ir, ir.ballot(active))]);
     cx.set_data("vdst", &[old])

@@ -50,7 +50,7 @@ fn access(cx: &mut Context) -> Option<Lifted> {
         "global" => flat::global(cx, Operation::parse(name.trim_end_matches("_addtid"))?),
         "flat" => flat::flat(cx, Operation::parse(name)?),
         "scratch" => flat::scratch(cx, Operation::parse(name)?),
-        "buffer" | "tbuffer" if let Some(it) = Formatted::parse(name) => it.run(cx),
+        "buffer" | "tbuffer" if name.contains("_format_") => Formatted::parse(name)?.run(cx),
         "buffer" => buffer::untyped(cx, Operation::parse(name)?),
         "ds" => local::row(cx, name)?,
         "s" => scalar::row(cx, name)?,
