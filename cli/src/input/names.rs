@@ -13,9 +13,36 @@ pub fn demangle(symbol: &str) -> String {
     let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
     let mut text = Bounded(String::new());
     match parsed.map(|parsed| parsed.structured_demangle(&mut text, &DemangleOptions::new())) {
-        Some(Ok(())) => text.0,
+        Some(Ok(())) => with_suffixes(text.0),
         _ => symbol.to_owned(),
     }
+}
+
+/// `256u` for `(unsigned int)256`, as `c++filt` and profilers write it.
+fn with_suffixes(mut name: String) -> String {
+    for (cast, suffix) in [
+        ("(unsigned int)", "u"),
+        ("(long)", "l"),
+        ("(unsigned long)", "ul"),
+        ("(long long)", "ll"),
+        ("(unsigned long long)", "ull"),
+    ] {
+        let mut pieces = name.split(cast);
+        let first = pieces.next().unwrap_or_default().to_owned();
+        name = pieces.fold(first, |text, piece| {
+            let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+            match &piece[..piece.len() - rest.len()] {
+                "" => text + cast + rest,
+                number => text + number + suffix + rest,
+            }
+        });
+    }
+    name
+}
+
+/// Tools differ in where they put spaces.
+fn contains(readable: &str, part: &str) -> bool {
+    readable.replace(' ', "").contains(&part.replace(' ', ""))
 }
 
 /// A symbol's function, with no namespace, template arguments or parameters.
@@ -26,7 +53,7 @@ pub fn short_name(symbol: &str) -> String {
 /// Whether `part` is in a symbol or in its demangled form.
 pub fn matches(symbol: &str, part: &str) -> bool {
     let part = part.trim_end_matches(".kd");
-    symbol.contains(part) || demangle(symbol).contains(part)
+    symbol.contains(part) || contains(&demangle(symbol), part)
 }
 
 /// Back-references let a short symbol stand for an exponentially long name.
@@ -68,7 +95,7 @@ pub fn choose<'a>(wanted: Option<&str>, symbols: &'a [String]) -> anyhow::Result
         all.iter().filter(|name| name.readable == part || name.function() == part).collect();
     if found.is_empty() {
         found.extend(
-            all.iter().filter(|name| name.symbol.contains(part) || name.readable.contains(part)),
+            all.iter().filter(|name| name.symbol.contains(part) || contains(&name.readable, part)),
         );
     }
     match (&found[..], wanted) {
@@ -131,6 +158,11 @@ mod tests {
     #[test]
     fn a_whole_name_wins_over_a_part_and_repeats_count_once() {
         assert_eq!(pick(Some("scan")).unwrap(), "_Z4scanPi");
+    }
+
+    #[test]
+    fn numbers_are_spelled_as_cxxfilt_spells_them() {
+        assert_eq!(demangle("_Z1fILj256ELln2ELm3EEvj"), "void f<256u, -2l, 3ul>(unsigned int)");
     }
 
     #[test]

@@ -4,8 +4,9 @@ use clap::{Args, ValueEnum};
 use wavelift_decoder::Decoder;
 use wavelift_objects::{CodeObject, SymbolKind};
 use wavelift_runner::{Error, Geometry, Image, Kernel};
+use wavelift_translator::interface::FaultKind;
 use wavelift_translator::{
-    self as translator, Layout, Mapping, Program, Refusal, Register, Source, WaveSize,
+    self as translator, Layout, Mapping, Program, Reason, Refusal, Register, Source, WaveSize,
 };
 
 use super::device::failure;
@@ -112,10 +113,14 @@ fn place(object: &CodeObject, address: u32) -> String {
     }
 }
 
-/// Why a kernel cannot have what it calls, if that is a symbol that the object lacks.
-pub fn undefined_call(image: &Image, refusal: &Refusal) -> Option<String> {
-    let symbol = image.undefined_at(refusal.offset.into())?;
-    Some(format!("it calls `{}`, which the code object does not define", demangle(symbol)))
+/// What a refusal means if it is not in the code at all.
+pub fn beyond_code(image: &Image, refusal: &Refusal) -> Option<String> {
+    let address = refusal.offset.into();
+    let is_code = image.object().section_at(address).is_some_and(|section| section.executable);
+    (!is_code).then(|| match image.undefined_at(address).map(demangle) {
+        Some(symbol) => format!("it calls `{symbol}`, which the code object does not define"),
+        None => Reason::LeavesCode.to_string(),
+    })
 }
 
 /// As [`failure`], with a signature as its source spells it.
@@ -134,20 +139,28 @@ pub fn failure_in(image: &Image, layout: &Layout, name: &str, error: Error) -> a
     match &error {
         Error::Translation(translator::Error::Refused(refused)) => {
             let line = |refusal @ Refusal { offset, text, reason, .. }: &Refusal| {
-                let problem = undefined_call(image, refusal).unwrap_or_else(|| {
+                let problem = beyond_code(image, refusal).unwrap_or_else(|| {
                     format!("at {}, `{text}`: {reason}", place(image.object(), *offset))
                 });
                 format!("\n  {problem}")
             };
-            let mut text: String = refused.refusals.iter().take(SHOWN).map(line).collect();
-            if let Some(more @ 1..) = refused.refusals.len().checked_sub(SHOWN) {
+            let mut lines = Vec::from_iter(refused.refusals.iter().map(line));
+            lines.dedup();
+            let mut text = lines[..lines.len().min(SHOWN)].concat();
+            if let Some(more @ 1..) = lines.len().checked_sub(SHOWN) {
                 text += &format!("\n  and {more} more; `wavelift census` ranks them");
             }
             not_done(format!("cannot translate {name}:{text}"))
         }
         Error::Fault { fault, .. } => {
             let text = instruction(image.words(), layout, fault.offset);
-            not_done(format!("at {}, `{text}`: {error}", place(image.object(), fault.offset)))
+            let room = match fault.kind {
+                FaultKind::OutsideScratch => {
+                    format!(" (it has {} bytes; --stack adds to them)", layout.scratch_bytes)
+                }
+                _ => String::new(),
+            };
+            not_done(format!("at {}, `{text}`: {error}{room}", place(image.object(), fault.offset)))
         }
         _ => failure(error),
     }

@@ -9,7 +9,7 @@ use wavelift_runner::Image;
 use wavelift_translator::{Program, Reason, Refused};
 
 use super::checks::Checked;
-use crate::running::code::undefined_call;
+use crate::running::code::beyond_code;
 
 /// What stands in for a mnemonic where there is none.
 const UNDECODABLE: &str = "(undecodable)";
@@ -65,11 +65,13 @@ impl Tally {
     }
 
     pub fn refused(image: &Image, refused: Refused) -> Tally {
-        let mut tally = Tally { kernels: 1, instructions: refused.instructions, ..Tally::default() };
+        let mut tally =
+            Tally { kernels: 1, instructions: refused.instructions, ..Tally::default() };
         for refusal in refused.refusals {
-            let missing = match undefined_call(image, &refusal) {
+            let missing = match beyond_code(image, &refusal) {
                 Some(why) => tally.missing(WHOLE_KERNEL, why),
-                None => tally.missing(refusal.mnemonic.as_deref().unwrap_or(UNDECODABLE), refusal.reason),
+                None => tally
+                    .missing(refusal.mnemonic.as_deref().unwrap_or(UNDECODABLE), refusal.reason),
             };
             (missing.kernels, missing.instructions) = (1, missing.instructions + 1);
         }
