@@ -2,50 +2,57 @@
 
 use std::fs;
 
+use serde_json::{Value, json};
 use wavelift_probes::compile::compile_opencl;
 
-use crate::support::{Folder, tests};
-
-/// The fixtures that translate. The others need LDS, barriers, scratch or calls.
-const COMPLETE: [&str; 12] = [
-    "blend",
-    "collatz",
-    "copy",
-    "cubic",
-    "grayscale",
-    "keep_positive",
-    "leaky_relu",
-    "mix_bits",
-    "normalize_pairs",
-    "row_sums",
-    "sparse_product",
-    "vector_add",
-];
+use crate::support::{Folder, spirv_val, tests};
 
 #[test]
-fn the_fixtures_are_counted_and_what_blocks_them_is_ranked() {
-    let folder = Folder::new();
-    let (mut names, mut instructions) = (Vec::new(), 0);
+fn every_fixture_is_complete_and_valid_at_every_width() {
+    let (folder, mut names) = (Folder::new(), Vec::new());
     for source in fs::read_dir(tests().join("fixtures")).unwrap().map(|entry| entry.unwrap().path())
     {
         let file = source.file_name().unwrap().to_str().unwrap();
         let Some(name) = file.strip_suffix(".cl") else { continue };
         folder.write(name, compile_opencl(&source, "gfx900", &[]).unwrap());
-        let own = folder.wavelift(&format!("census {name} --json")).json();
-        assert_eq!(own["kernels"]["complete"] == 1, COMPLETE.contains(&name), "{name}: {own}");
-        instructions += own["instructions"]["total"].as_u64().unwrap();
         names.push(name.to_owned());
     }
-    assert!(names.len() >= 10);
+    let count = names.len();
+    assert!(count >= 10);
+    let census = |flags| {
+        folder.wavelift(&format!("census {} --json --spirv-val {flags}", names.join(" "))).json()
+    };
+    let all = census(String::new());
+    assert_eq!(all["kernels"], json!({"total": count, "complete": count}));
+    assert_eq!(all["instructions"]["total"], all["instructions"]["translated"]);
+    assert!(all["valid"] == count && all["mappings"]["narrow"].as_u64() >= Some(8), "{all}");
+    for size in [4, 32, 64, 128] {
+        let exact = census(format!("--mapping exact --subgroup-size {size}"));
+        assert!(exact["valid"] == count && exact["mappings"]["exact"] == count, "{exact}");
+    }
+}
 
-    let all = folder.wavelift(&format!("census {} --json", names.join(" "))).json();
-    assert_eq!(all["kernels"]["total"], names.len());
-    assert_eq!(all["kernels"]["complete"], COMPLETE.len());
-    assert_eq!(all["instructions"]["total"], instructions);
-    let blocking = all["blocking"].as_array().unwrap();
-    let sum = |key| blocking.iter().map(|row| row[key].as_u64().unwrap()).sum::<u64>();
-    assert_eq!(all["instructions"]["translated"], instructions - sum("instructions"));
-    assert!(blocking.is_sorted_by_key(|row| std::cmp::Reverse(row["kernels"].as_u64())));
+#[test]
+fn a_sample_can_be_kept_and_compiled() {
+    let folder = Folder::with_code("running/launches.cl", &[]);
+    let listing = folder.wavelift("kernels code.co --json").succeeds();
+    let kernels: Vec<Value> = listing.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+    let size = |kernel: &&Value| kernel["code_bytes"].as_u64().unwrap();
+    let built = |flags: &str| {
+        let census = folder.wavelift(&format!("census code.co --json --compile {flags}")).json();
+        Vec::from_iter(
+            census["pipelines"].as_array().unwrap().iter().map(|it| it["kernel"].clone()),
+        )
+    };
+    let [largest, least] =
+        [kernels.iter().max_by_key(size), kernels.iter().min_by_key(size)].map(Option::unwrap);
+    assert_eq!(built("--largest 1"), [largest["symbol"].clone()]);
+    assert_eq!(built(&format!("--max-code {}", size(&least))), [least["symbol"].clone()]);
+    assert_eq!(built("--sample 2 --dump kept"), ["positions", "halve"]);
+    spirv_val(&folder.path("kept/4-halve.spv"));
+    assert_eq!(built("--kernel quot --sample 5"), ["quotients"]);
+    folder.wavelift("census code.co --compile --device cpu").fails(2, &["needs a Vulkan device"]);
+    folder.wavelift("census code.co --device 0").fails(2, &["need --compile"]);
 }
 
 #[test]
@@ -62,7 +69,14 @@ fn only_reachable_instructions_count() {
     let table = ["kernels uses missing reason", "1 2 exp needs a render target"];
     assert_eq!(
         lines,
-        ["4 of 6 instructions translated", "1 of 2 kernels complete", "", table[0], table[1]]
+        [
+            "4 of 6 instructions translated",
+            "1 of 2 kernels complete",
+            "1 with the narrow mapping, and 0 with the exact one",
+            "",
+            table[0],
+            table[1]
+        ]
     );
 }
 

@@ -20,6 +20,13 @@ paint:
     .amdhsa_next_free_vgpr 1
     .amdhsa_next_free_sgpr 1
 .end_amdhsa_kernel
+.amdgpu_metadata
+amdhsa.version: [1, 2]
+amdhsa.kernels:
+  - {.name: paint, .symbol: paint.kd, .kernarg_segment_size: 0, .kernarg_segment_align: 4,
+     .group_segment_fixed_size: 0, .private_segment_fixed_size: 0, .wavefront_size: 64,
+     .sgpr_count: 1, .vgpr_count: 1, .max_flat_workgroup_size: 1024}
+.end_amdgpu_metadata
 ";
 
 /// A compute kernel has no render target, so this stays refused for good.
@@ -28,7 +35,8 @@ fn an_export_in_a_compute_kernel_is_refused_with_its_place_and_reason() {
     let folder = Folder::new();
     folder.write("paint.s", EXPORTING_KERNEL);
     folder.write("paint.spv", "earlier");
-    let parts = ["paint", "offset 0x4", "exp mrt0 v0, v0, v0, v0 done vm", "needs a render target"];
+    let parts =
+        ["paint", "at 0x4 (paint+0x4)", "exp mrt0 v0, v0, v0, v0 done vm", "needs a render target"];
     folder.wavelift("translate paint.s -o paint.spv").fails(1, &parts);
     folder.wavelift("run paint.s --grid 1 --block 64").fails(1, &parts);
     assert_eq!(folder.read("paint.spv"), b"earlier");
@@ -47,6 +55,7 @@ fn what_a_descriptor_or_a_linker_would_change_is_refused() {
             "exceptions trap",
         ),
         ("1.0", "elsewhere@abs32@lo".into(), "the address of `elsewhere`"),
+        ("1.0", "paint@abs32@lo".into(), "as R_AMDGPU_ABS32_LO"),
         ("v0, v0, v0", "v0, v3, v4".into(), "v4 is beyond the registers"),
         ("s_endpgm", "s_mov_b32 s15, s16\ns_endpgm".into(), "s16 is beyond the registers"),
         ("s_endpgm", String::new(), "execution would leave the code"),
@@ -60,7 +69,9 @@ fn what_a_descriptor_or_a_linker_would_change_is_refused() {
 fn translate_writes_the_same_valid_module_every_time_and_describes_it() {
     let folder = Folder::with_code("running/launches.cl", &[]);
     let translate = |out| {
-        format!("translate code.co --kernel exact_root --block 96,2 --subgroup-size 8 -o {out}")
+        format!(
+            "translate code.co --kernel exact_root --block 96,2 --subgroup-size 8 --mapping exact -o {out}"
+        )
     };
     let description = folder.wavelift(&translate("a.spv --json")).json();
     assert!(
@@ -74,6 +85,41 @@ fn translate_writes_the_same_valid_module_every_time_and_describes_it() {
     assert_eq!(description["subgroups"], 3);
     assert_eq!(description["kernel"]["arguments"][0]["type"], "float*");
     assert!(folder.wavelift(&translate("c.spv --ir")).succeeds().contains("F32 = SquareRoot $"));
+}
+
+#[test]
+fn translate_gives_a_host_the_image_and_the_sizes_of_memory() {
+    let folder = Folder::with_code("running/spaces.cl", &[]);
+    let translate = |rest| {
+        let line = format!("translate code.co --subgroup-size 32 --json -o a.spv --kernel {rest}");
+        folder.wavelift(&line).json()
+    };
+    let description = translate("variables --image image");
+    let (image, bytes) = (&description["image"], folder.read("image"));
+    assert_eq!(image["bytes"], bytes.len());
+    let word = |at: &Value| {
+        bytes[at.as_u64().unwrap() as usize..].first_chunk().map(|&it| u32::from_le_bytes(it))
+    };
+    let pointers = image["pointers"].as_array().unwrap();
+    assert!(pointers.iter().all(|pair| pair[1] == word(&pair[0]).unwrap()));
+    assert!(
+        pointers
+            .iter()
+            .any(|pair| pair[1].as_u64() < image["bytes"].as_u64() && word(&pair[1]) == Some(22))
+    );
+    assert_eq!(
+        image["entry"],
+        folder.wavelift("kernels code.co variables --json").json()["address"]
+    );
+
+    let large = translate("big_scratch --block 64 --stack 1000 --lds 100 --unaligned");
+    assert!(
+        large["scratch_bytes"].as_u64() >= Some(5036)
+            && large["spill_bytes"].as_u64() >= Some(64 * 5036)
+    );
+    assert!(large["lds_bytes"] == 100 && large["unaligned"] == true);
+    assert_eq!(large["separate_buffers"], Value::Null);
+    assert_eq!(translate("packed --separate-buffers")["separate_buffers"], json!([0, 8]));
 }
 
 #[test]

@@ -1,75 +1,68 @@
 //! What a kernel is started with, and what happens when it misbehaves.
 
-use crate::support::{Folder, bytes, devices, profile};
+use crate::builds::{GFX900, Reach, WAVE32, WAVE64, run};
+use crate::job::Job;
+use crate::support::{Folder, bytes, profile};
+
+const SOURCE: &str = "running/launches.cl";
+
+/// What an endless loop ends with. A driver that cuts loops may get there before the time is up.
+pub const ENDLESS: &str = r"did not finish in 0\.3 s|cut a loop short";
 
 fn folder() -> Folder {
-    Folder::with_code("running/launches.cl", &[])
-}
-
-/// Runs a kernel everywhere, and compares the file `out`.
-fn check(folder: &Folder, line: &str, expected: impl IntoIterator<Item = u32>) {
-    let expected = bytes(expected);
-    for flags in devices() {
-        folder.write("out", "");
-        folder.wavelift(&format!("run code.co --kernel {line} {flags}")).succeeds();
-        assert!(folder.read("out") == expected, "`{line} {flags}` gave {:x?}", folder.read("out"));
-    }
+    Folder::with_code(SOURCE, &[])
 }
 
 #[test]
 fn work_items_know_where_they_are_in_workgroups_of_any_shape() {
-    let folder = folder();
     let all = |[x, y, z]: [u32; 3]| (0..x * y * z).map(move |n| [n % x, n / x % y, n / x / y]);
-    for block @ [x, y, z] in [[5, 7, 3], [16, 8, 8], [1, 1, 1]] {
+    for (block @ [x, y, z], build) in [([5, 7, 3], WAVE32), ([16, 8, 8], GFX900), ([1; 3], WAVE64)]
+    {
         let digits = |[x, y, z]: [u32; 3]| x << 16 | y << 8 | z;
         let places = all([2, 3, 2])
             .flat_map(|group| all(block).map(move |item| digits(group) << 4 | digits(item)));
-        let line =
-            format!("positions --grid 2,3,2 --block {x},{y},{z} --arg out:out:{}", 48 * x * y * z);
-        check(&folder, &line, places);
+        let job = Job::new("positions", "2,3,2", format!("{x},{y},{z}"));
+        build.check(SOURCE, &format!("positions_{x}"), &job.output(&Vec::from_iter(places)));
     }
 }
 
 #[test]
 fn the_dispatch_packet_and_hidden_arguments_describe_the_launch() {
-    let expected = [2 << 16 | 2, 4 << 16 | 8, 1, 24, 20, 1, 0, 96, 3, 5, 1, 2];
-    check(&folder(), "runtime --grid 3,5 --block 8,4 --arg out:out:48 --arg lds:96", expected);
+    let expected = [2 << 16 | 2, 4 << 16 | 8, 1, 24, 20, 1, 48, 112, 3, 5, 1, 2];
+    let job = Job::new("runtime", "3,5", "8,4").output(&expected).values("lds:96");
+    GFX900.check_only(SOURCE, "runtime", &job.flags("--lds 16 --stack 48"));
 }
 
 #[test]
 fn arguments_of_every_size_reach_the_kernel() {
-    let arguments =
-        "--arg out:out:20 --arg i8:-3 --arg hex:3412 --arg u64:0x500000006 --arg f32:2 --arg null";
-    check(
-        &folder(),
-        &format!("scalars --grid 1 --block 1 {arguments}"),
-        [-3i32 as u32, 0x1234, 5, 0x4000_0000, 1],
-    );
+    let job = Job::new("scalars", 1, 1).output(&[-3, 0x1234, 5, 0x4000_0000, 1]);
+    GFX900.check(SOURCE, "scalars", &job.values("i8:-3 hex:3412 u64:0x500000006 f32:2 null"));
 }
 
 #[test]
 fn a_grid_may_be_larger_than_one_dispatch() {
-    check(&folder(), "group_numbers --grid 70000 --block 1 --arg out:out:280000", 0..70_000);
+    let job = Job::new("group_numbers", 70_000, 1).output(&Vec::from_iter(0..70_000));
+    WAVE32.check_only(SOURCE, "group_numbers", &job);
 }
 
 #[test]
 fn the_descriptor_decides_what_becomes_of_denormals() {
-    let flushing = Folder::with_code("running/launches.cl", &["-cl-denorms-are-zero"]);
-    for (folder, expected) in [(folder(), [0x40_0000, 0x8000_0003]), (flushing, [0, 0x8000_0000])] {
-        folder.write("in", bytes([0x80_0000, 0x8000_0006]));
-        check(&folder, "halve --grid 1 --block 2 --arg inout:in:out --repeat 2", expected);
+    let flushing = GFX900.with(&["-cl-denorms-are-zero"]);
+    for (build, expected) in [(GFX900, [0x40_0000, 0x8000_0003]), (flushing, [0, 0x8000_0000])] {
+        let job = Job::new("halve", 1, 2).changes(&[0x80_0000u32, 0x8000_0006], &expected);
+        build.check_only(SOURCE, "denormals", &job.flags("--repeat 2"));
     }
 }
 
 #[test]
 fn compiled_square_roots_and_integer_divisions_are_exact() {
-    let (folder, mut rng) = (folder(), fastrand::Rng::with_seed(12));
+    let mut rng = fastrand::Rng::with_seed(12);
     let values: Vec<u32> = (0..65536).map(|_| rng.u32(..0x7f80_0000)).collect();
-    folder.write("in", bytes(values.clone()));
-    let roots = values.iter().map(|&bits| f32::from_bits(bits).sqrt().to_bits());
-    check(&folder, "exact_root --grid 256 --block 256 --arg inout:in:out", roots);
+    let roots = Vec::from_iter(values.iter().map(|&bits| f32::from_bits(bits).sqrt().to_bits()));
+    GFX900.check_only(SOURCE, "roots", &Job::new("exact_root", 256, 256).changes(&values, &roots));
     let quotients = (0..).zip(&values).map(|(index, value)| value / (7 + index % 256));
-    check(&folder, "quotients --grid 256 --block 256 --arg inout:in:out --arg u32:7", quotients);
+    let job = Job::new("quotients", 256, 256).changes(&values, &Vec::from_iter(quotients));
+    GFX900.check_only(SOURCE, "quotients", &job.values("u32:7"));
 }
 
 #[test]
@@ -86,47 +79,49 @@ fn fast_and_unchecked_give_the_same_answer_for_plain_values() {
 
 #[test]
 fn an_overrun_names_the_instruction_and_the_work_item_and_writes_nothing() {
+    let parts =
+        [r"halve\+0x.*_load_dword", "work-item 99 of workgroup 2,0,0", "byte 1196 of argument 1"];
+    WAVE32.check(SOURCE, "overrun", &Job::new("halve", 3, 100).output(&[0u8; 1198]).fails(&parts));
+    let job = Job::new("copy", 1, 1).output(&[0u32]).values("null");
+    GFX900.check("fixtures/copy.cl", "null", &job.fails(&["accessed 0x0, outside every buffer"]));
+}
+
+#[test]
+fn a_fault_has_the_address_that_disasm_shows() {
     let folder = folder();
-    folder.write("out", "precious");
-    for flags in devices() {
-        let line =
-            format!("run code.co --kernel halve --grid 3 --block 100 --arg out:out:1198 {flags}");
-        let parts =
-            ["global_load_dword", "work-item 99 of workgroup 2,0,0", "byte 1196 of argument 1"];
-        folder.wavelift(&line).fails(1, &parts);
-        let line = format!("run code.co --kernel halve --grid 1 --block 1 --arg null {flags}");
-        folder.wavelift(&line).fails(1, &["accessed 0x0, outside every buffer"]);
-    }
-    assert_eq!(folder.read("out"), b"precious");
+    let listing = folder.wavelift("disasm code.co --kernel halve").succeeds();
+    let address =
+        |line: &str| u32::from_str_radix(&line.split("// ").nth(1).unwrap()[..12], 16).unwrap();
+    let find = |start| address(listing.lines().find(|line| line.starts_with(start)).unwrap());
+    let (entry, load) = (find("\t"), find("\tglobal_load_dword"));
+    let place = format!("at {load:#x} (halve+{:#x}), `global_load_dword", load - entry);
+    folder
+        .wavelift("run code.co --kernel halve --grid 1 --block 1 --arg null --device cpu")
+        .fails(1, &[&place]);
 }
 
 #[test]
 fn an_endless_loop_ends_in_an_error() {
-    let folder = folder();
-    for flags in devices() {
-        let is_cut = profile()["cuts_loops"] == true && !flags.contains("cpu");
-        let line =
-            "run code.co --kernel search --grid 5000 --block 64 --arg out:out:1280000 --arg u32:0";
-        let ending = if is_cut { "cut a loop short" } else { "did not finish in 1 s" };
-        folder.wavelift(&format!("{line} --timeout 1 {flags}")).fails(1, &[ending]);
-        assert!(!folder.path("out").exists());
-    }
+    let job = Job::new("search", 500, 64).output(&vec![0u32; 32_000]).values("u32:0");
+    GFX900.check_only(SOURCE, "endless", &job.flags("--timeout 0.3").fails(&[ENDLESS]));
 }
 
 #[test]
 fn a_long_loop_gives_the_right_answer_or_an_error() {
-    let folder = folder();
-    let line = |steps| {
+    let job = |steps: u32| {
         let last = (0..steps).fold(1u32, |state, _| state.wrapping_mul(1_664_525).wrapping_add(2));
-        format!("search --grid 1 --block 1 --arg out:out:4 --arg u32:{last}")
+        Job::new("search", 1, 1).output(&[steps]).values(&format!("u32:{last}"))
     };
-    check(&folder, &line(60_000), [60_000]);
-    if profile()["cuts_loops"] == true {
-        folder
-            .wavelift(&format!("run code.co --kernel {}", line(200_000)))
-            .fails(1, &["cut a loop short"]);
+    GFX900.check_only(SOURCE, "loop", &job(60_000));
+    let is_cut = profile()["cuts_loops"] == true;
+    // What is kept for other machines is the right answer.
+    let script = GFX900.script(SOURCE, "long_loop", &job(200_000));
+    if is_cut {
+        let (folder, job) = (folder(), job(200_000).fails(&["cut a loop short"]));
+        let script = job.write(&folder.path("cut"), "../code.co");
+        ["", "--mapping exact"].into_iter().for_each(|flags| _ = script.run(flags));
     } else {
-        check(&folder, &line(200_000), [200_000]);
+        run(&script, Reach::Everywhere);
     }
 }
 

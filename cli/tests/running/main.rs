@@ -1,13 +1,19 @@
 //! `run`, `exec`, `translate`, `census` and `devices`, on the interpreter and on the best Vulkan
 //! device. They need LLVM, a Vulkan driver, the validation layer and `spirv-val`.
 
+mod builds;
+mod calls;
 mod cases;
 mod census;
 mod commands;
 mod flow;
+mod job;
 mod kernels;
 mod launches;
 mod memory;
+mod objects;
 mod quotients;
+mod spaces;
 mod support;
 mod sweep;
+mod workgroups;

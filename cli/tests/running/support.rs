@@ -152,12 +152,22 @@ pub fn profile() -> &'static Value {
 }
 
 /// The flags for the interpreter, for the device as users get it, and for the device with every
-/// emulation on. The validators may be older than the driver, so they see the second only if it
-/// needs no extension and no unadvertised mode.
+/// emulation on and the exact mapping. The validators may be older than the driver, so they see the
+/// second only if it needs no extension and no unadvertised mode.
 pub fn devices() -> [&'static str; 3] {
     let is_plain = profile()["maximal_reconvergence"] == false
         && profile()["denormals"] != "kept when declared";
-    ["--device cpu", if is_plain { "--validate" } else { "" }, "--strict --validate"]
+    [
+        "--device cpu",
+        if is_plain { "--validate" } else { "" },
+        "--strict --validate --mapping exact",
+    ]
+}
+
+/// The [`devices`], with the interpreter under both mappings.
+pub fn configurations() -> [&'static str; 4] {
+    let [interpreter, device, strict] = devices();
+    [interpreter, "--device cpu --mapping auto", device, strict]
 }
 
 pub fn spirv_val(path: &Path) {
@@ -181,14 +191,14 @@ pub fn keep_assembled(target: Target, name: &str, cases: &str) {
     .unwrap();
 }
 
-/// Runs the cases on all [`devices`], validates their modules, and [keeps](keep_assembled) them.
+/// Runs the cases in all [`configurations`], validates their modules, and [keeps](keep_assembled) them.
 pub fn check_cases(target: Target, name: &str, cases: &str) {
     keep_assembled(target, name, cases);
     let folder = Folder::new();
     folder.write("cases.jsonl", cases);
     let count = cases.lines().count();
     let running = cases.lines().filter(|line| !line.contains("\"fails\"")).count();
-    for (index, flags) in devices().into_iter().enumerate() {
+    for (index, flags) in configurations().into_iter().enumerate() {
         let line = format!("exec cases.jsonl --target {} {flags} --dump {index}", target.name());
         let report = folder.wavelift(&line).succeeds();
         assert!(report.starts_with(&format!("{count} of {count} cases passed")), "{report}");

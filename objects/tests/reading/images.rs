@@ -55,6 +55,21 @@ fn pointers_lead_to_their_data_with_and_without_a_linker() {
 }
 
 #[test]
+fn a_movable_image_with_its_pointers_moved_is_the_image_at_that_address() {
+    let relocatable = assemble(POINTERS, "gfx900");
+    for object in [parse(compile::link(&[&relocatable]).unwrap()), parse(relocatable)] {
+        let mut movable = object.movable_image(|_| 0).unwrap();
+        assert!(movable.unmovable.is_empty() && movable.pointers.len() == 3);
+        for (slot, target) in movable.pointers {
+            movable.bytes[slot as usize..][..8].copy_from_slice(&(BASE + target).to_le_bytes());
+        }
+        assert_eq!(movable.bytes, object.image(BASE).unwrap());
+    }
+    let half = parse(assemble("here: s_mov_b32 s0, here@abs32@lo", "gfx900"));
+    assert_eq!(half.movable_image(|_| 0).unwrap().unmovable, [&half.relocations()[0]]);
+}
+
+#[test]
 fn a_branch_to_another_section_is_patched_as_the_assembler_would_write_it() {
     let apart = parse(assemble(
         "s_branch far\ns_nop 0\n.section .text.far,\"ax\"\nfar: s_endpgm",
