@@ -2,12 +2,20 @@
 PROFILE ?= release
 WAVELIFT = cargo run --quiet --profile $(PROFILE) --package wavelift --
 RUNNING = cargo test --profile $(PROFILE) --package wavelift --test running --
+# Where Debian's builds of AMD's libraries are unpacked. They take 1.4 GB.
+LIBRARIES ?= target/libraries
+ROCRAND = "$$(scripts/library.sh $(LIBRARIES) librocrand1)"
+ROCSPARSE = "$$(scripts/library.sh $(LIBRARIES) librocsparse0)"
+CENSUS = scripts/census.sh $(WAVELIFT) census
+# The kernels whose pipelines are built. A GPU can take `--sample 300 --largest 20`.
+PIPELINES ?= --sample 50 --max-code 4096
 SCRIPTS = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: help setup build demo test long long-sweep long-division lint drift bench
+.PHONY: long-kernels long-census long-answers long-pipelines
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-13s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-15s %s\n", $$1, $$2 }'
 
 setup: ## Install what is missing (on Debian), or say what to install
 	@scripts/setup.sh
@@ -21,7 +29,7 @@ demo: build ## Solve VOP3, regenerate the decoder, then run a compiled kernel an
 test: setup ## Run every test
 	cargo test --workspace
 
-long: long-sweep long-division ## Run the tests that are too slow for every change
+long: long-sweep long-division long-kernels long-census long-answers long-pipelines ## Run the tests that are too slow for every change
 
 long-sweep: setup ## Sweep every ALU opcode ten times as long; WAVELIFT_SEED changes the trials
 	WAVELIFT_SCALE=10 $(RUNNING) sweep::
@@ -29,10 +37,25 @@ long-sweep: setup ## Sweep every ALU opcode ten times as long; WAVELIFT_SEED cha
 long-division: setup ## Compare ten million compiled divisions and square roots with the host's
 	WAVELIFT_OPERANDS=10000000 $(RUNNING) quotients::
 
+long-kernels: setup ## Run every build of the test kernels on the device, under both mappings
+	WAVELIFT_SCALE=10 $(RUNNING) --skip random:: calls:: kernels:: launches:: objects:: spaces:: workgroups::
+
+long-census: build ## Translate every kernel of rocRAND and rocSPARSE, and run spirv-val on each
+	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx900 --spirv-val
+	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx1030 --spirv-val
+
+long-answers: setup ## Run kernels of those libraries against answers computed on the host
+	ROCRAND=$(ROCRAND) ROCSPARSE=$(ROCSPARSE) cargo test --profile $(PROFILE) --package wavelift --test libraries
+
+long-pipelines: build ## Have the driver compile a sample of their kernels
+	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx900 --compile $(PIPELINES)
+	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx1030 --compile $(PIPELINES)
+
 lint: ## Check formatting, and run clippy and the shell linters
 	@scripts/setup.sh --linters
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- --deny warnings
+	cargo clippy --package wavelift --test libraries -- --deny warnings
 	shellcheck $(SCRIPTS)
 	shfmt --diff --indent 4 $(SCRIPTS)
 

@@ -18,11 +18,11 @@ use serde_json::Value;
 
 use crate::job::Job;
 
-/// `job` gets the lanes in a wave, and gives the kernel's name in part and its launch.
+/// `job` gets the lanes in a wave, which some kernels are built for.
 fn check(library: &str, name: &str, job: impl Fn(usize) -> Job) {
     let file = std::env::var(library).unwrap_or_else(|_| panic!("{library} must name the library"));
     let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libraries");
-    for (target, lanes) in [("gfx900", 64), ("gfx1030", 32)] {
+    let scripts = [("gfx900", 64), ("gfx1030", 32)].map(|(target, lanes)| {
         let (job, objects) = (job(lanes), format!("{}-{target}", library.to_lowercase()));
         let (folder, mut list) =
             (tempfile::tempdir().unwrap(), Command::new(env!("CARGO_BIN_EXE_wavelift")));
@@ -34,9 +34,11 @@ fn check(library: &str, name: &str, job: impl Fn(usize) -> Job) {
         let code = std::fs::read(folder.path().join(&object)).unwrap();
         job::keep(&root.join(&objects).join(&object), &code);
 
-        let script =
-            job.write(&root.join(format!("{name}-{target}")), &format!("../{objects}/{object}"));
-        for flags in ["--device cpu", "--device cpu --mapping auto", ""] {
+        let launch = root.join(format!("{name}-{target}"));
+        (target, job.write(&launch, &format!("../{objects}/{object}")))
+    });
+    for flags in ["--device cpu", "--device cpu --mapping auto", ""] {
+        for (target, script) in &scripts {
             print!("{name} for {target}: {}", script.run(&format!("{flags} --json")));
         }
     }
