@@ -30,7 +30,7 @@ fn constants(ir: &Builder, node: &Node) -> Option<Value> {
 fn unary(ir: &Builder, node: &Node, a: Value) -> Option<Value> {
     let inner = ir.node(a);
     Some(match (node.op, inner.op) {
-        (Op::Any, _) if ir.lanes() == 1 => a,
+        (Op::Any, _) if ir.lanes() == 1 || ir.is_uniform(a) => a,
         (Op::Ballot, _) if ir.lanes() == 1 => ir.bit(a),
         (Op::Not, Op::Not)
         | (Op::Bitcast, Op::Bitcast)
@@ -43,7 +43,6 @@ fn unary(ir: &Builder, node: &Node, a: Value) -> Option<Value> {
         (Op::LaneBit, Op::Constant(mask)) if mask == 0 || mask == inner.ty.all_ones() => {
             ir.bool(mask != 0)
         }
-        (Op::Any, Op::Constant(_)) => a,
         _ => return None,
     })
 }
@@ -67,7 +66,7 @@ fn binary(ir: &Builder, node: &Node, a: Value, b: Value) -> Option<Value> {
         (Op::Pack, Op::High) if left.op == Op::Low && left.arguments() == right.arguments() => {
             left.arguments()[0]
         }
-        (Op::ReadLane | Op::Shuffle(_), _) if ir.as_constant(a).is_some() || ir.lanes() == 1 => a,
+        (Op::ReadLane | Op::Shuffle(_), _) if ir.is_uniform(a) || ir.lanes() == 1 => a,
         (_, Op::Constant(constant)) if left.ty.is_integer() => {
             return with_known_bits(ir, node.op, a, constant);
         }
@@ -123,6 +122,9 @@ fn select(ir: &Builder, condition: Value, a: Value, b: Value) -> Option<Value> {
     }
     if a == b {
         return Some(a);
+    }
+    if ir.type_of(a) == Type::Bool && [a, b].map(|it| ir.as_constant(it)) == [Some(1), Some(0)] {
+        return Some(condition);
     }
     let other = ir.node(b);
     match *other.arguments() {

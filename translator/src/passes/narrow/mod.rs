@@ -18,7 +18,7 @@ use super::coherence::is_coherent;
 use super::rebuild::{Rewrite, rebuild};
 use super::simplify;
 use crate::Layout;
-use crate::ir::{BlockId, Builder, Flow, Function, Input, Node, Op, Scopes, Type, Value};
+use crate::ir::{BlockId, Builder, Flow, Function, Input, Node, Op, Scope, Scopes, Type, Value};
 
 /// Why code keeps the exact mapping. Each is something that it may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -37,6 +37,8 @@ pub(crate) enum Observes {
     Lockstep(bool),
     #[error("it receives data from other workgroups")]
     OtherWorkgroups,
+    #[error("it has an atomic that a wave makes once")]
+    Once,
     #[error("it has a loop with several entries")]
     Irreducible,
     #[error("it is too complex to analyse")]
@@ -52,6 +54,9 @@ pub(crate) fn narrow(function: &Function, layout: &Layout) -> Result<Function, O
     if !is_alone && is_coherent(function) {
         return Err(Observes::OtherWorkgroups);
     }
+    if !is_alone && acts_once_for_the_wave(function) {
+        return Err(Observes::Once);
+    }
     let (flow, scopes) = (Flow::of(function), Scopes::of(function));
     let view = View::of(function, &flow, &scopes, layout.workitems())?;
     let proof = prove(&view);
@@ -64,6 +69,10 @@ pub(crate) fn narrow(function: &Function, layout: &Layout) -> Result<Function, O
         conflicts::check(&narrowed, layout)?;
     }
     Ok(narrowed)
+}
+
+fn acts_once_for_the_wave(function: &Function) -> bool {
+    function.values().any(|(_, node)| matches!(node.op, Op::Atomic(_, it) if it.by == Scope::Wave))
 }
 
 fn prove(view: &View) -> Result<(), Observes> {
