@@ -12,7 +12,7 @@ PIPELINES ?= --sample 50 --max-code 4096
 SCRIPTS = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: help setup build demo test long long-sweep long-division lint drift bench
-.PHONY: long-kernels long-census long-answers long-pipelines
+.PHONY: long-kernels long-census long-answers long-pipelines long-random
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-15s %s\n", $$1, $$2 }'
@@ -29,7 +29,7 @@ demo: build ## Solve VOP3, regenerate the decoder, then run a compiled kernel an
 test: setup ## Run every test
 	cargo test --workspace
 
-long: long-sweep long-division long-kernels long-census long-answers long-pipelines ## Run the tests that are too slow for every change
+long: long-sweep long-division long-kernels long-random long-census long-answers long-pipelines ## Run the tests that are too slow for every change
 
 long-sweep: setup ## Sweep every ALU opcode ten times as long; WAVELIFT_SEED changes the trials
 	WAVELIFT_SCALE=10 $(RUNNING) sweep::
@@ -39,6 +39,9 @@ long-division: setup ## Compare ten million compiled divisions and square roots 
 
 long-kernels: setup ## Run every build of the test kernels on the device, under both mappings
 	WAVELIFT_SCALE=10 $(RUNNING) --skip random:: calls:: kernels:: launches:: objects:: spaces:: workgroups::
+
+long-random: setup ## Compare thousands of random kernels with the host, and the mappings with each other
+	WAVELIFT_KERNELS=3000 WAVELIFT_PROGRAMS=30000 WAVELIFT_ON_DEVICE=20 $(RUNNING) random:: --nocapture
 
 long-census: build ## Translate every kernel of rocRAND and rocSPARSE, and run spirv-val on each
 	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx900 --spirv-val
