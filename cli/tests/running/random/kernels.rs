@@ -1,7 +1,7 @@
 //! Random OpenCL kernels as clang compiles them, against the same source built for the host.
 //!
 //! `WAVELIFT_KERNELS` is how many to try, from `WAVELIFT_SEED` on, and one in `WAVELIFT_ON_DEVICE`
-//! runs on Vulkan as well as on the interpreter. Those that pass are left in
+//! runs on Vulkan too, if its code is small. Those that pass are left in
 //! `target/tmp/random/KERNELS`, each with a `.sh` file that replays it on another machine with the
 //! binary that `WAVELIFT` names, and passes its own arguments on.
 //!
@@ -211,7 +211,8 @@ fn try_seed(seed: u64, kept: &Path) -> Result<Option<bool>, String> {
     let is_on_device = seed.is_multiple_of(setting("WAVELIFT_ON_DEVICE", 8));
     let (setup, size) = (Setup::random(&mut rng), rng.usize(6..40));
     // A device's compiler is the cost, so it gets small kernels.
-    let tree = source::kernel(&mut rng, if is_on_device { size / 3 + 2 } else { size });
+    let size = if is_on_device { size / 3 + 2 } else { size };
+    let tree = source::kernel(&mut rng, size, seed % 3 == 1);
     let built = match Built::new(setup, &tree.to_string()) {
         Ok(built) => built,
         Err(Unbuilt::Invalid(why)) => return Err(format!("seed {seed} is invalid: {why}\n{tree}")),
@@ -220,6 +221,8 @@ fn try_seed(seed: u64, kept: &Path) -> Result<Option<bool>, String> {
             return Ok(None);
         }
     };
+    let most_bytes = if setting("WAVELIFT_KERNELS", SHORT) > SHORT { 16_000 } else { 7_000 };
+    let is_on_device = is_on_device && built.folder.read("code.co").len() < most_bytes;
     let outcome = built.run_both("--device cpu").and_then(|is_narrow| match is_on_device {
         true => built.run_both(devices()[1]),
         false => Ok(is_narrow),
@@ -259,6 +262,7 @@ fn give_what_the_host_gives() {
     println!("{narrow} narrow, {exact} exact, {uncompiled} that clang cannot compile");
     let failures: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(count < SHORT || narrow.min(exact) > 0, "one mapping was never chosen");
     assert!(uncompiled <= count / 10, "clang fails too often");
 }
 

@@ -49,14 +49,19 @@ struct Writer<'a> {
     left: usize,
 }
 
-/// A kernel named `test` of about `size` statements, after the functions that it calls.
-pub fn kernel(rng: &mut Rng, size: usize) -> Node {
+/// A kernel named `test` of about `size` statements, after the functions that it calls. A
+/// plain one does without what most often takes the exact mapping.
+pub fn kernel(rng: &mut Rng, size: usize, is_plain: bool) -> Node {
     let chance = rng.u8(2..7);
     let mut features = vec![Feature::Core];
     for feature in OPTIONAL {
         if rng.u8(..10) < if feature == Feature::Loops { 8 } else { chance } {
             features.push(feature);
         }
+    }
+    if is_plain {
+        use Feature::{Atomics, Calls, Global, Gotos, Lds, Pointers};
+        features.retain(|it| ![Atomics, Calls, Global, Gotos, Lds, Pointers].contains(it));
     }
     let has = |feature| features.contains(&feature);
     let (has_calls, has_pointers, has_lds) =
