@@ -44,3 +44,9 @@ kernel void search(global uint *steps, uint last) {
     for (uint state = 1; state != last; count++) state = state * 1664525u + 2;
     steps[get_global_id(0)] = count;
 }
+
+/* The compiler loads all four shorts of the aligned vector. */
+kernel void sum_of_three(global uint *sum, global const ushort3 *values) {
+    ushort3 three = values[get_global_id(0)];
+    sum[get_global_id(0)] = three.x + three.y + three.z;
+}

@@ -145,3 +145,12 @@ fn a_launch_that_does_not_fit_the_kernel_is_bad_usage() {
         folder.wavelift(&format!("run code.co --kernel quotients {line}")).fails(2, &[message]);
     }
 }
+
+#[test]
+fn a_widened_load_may_finish_the_last_word_and_no_more() {
+    let job = |count| {
+        Job::new("sum_of_three", 1, 2).output(&[6, 18]).input(&[1u16, 2, 3, 4, 5, 6, 7][..count])
+    };
+    GFX900.check_only(SOURCE, "widened_load", &job(7));
+    GFX900.check_only(SOURCE, "too_wide_load", &job(6).fails(&["outside every buffer"]));
+}

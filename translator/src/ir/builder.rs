@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::fold::fold;
 use super::{
-    Access, Atomic, Block, BlockId, Edge, Function, Input, Known, Node, Op, Scope, Scopes, Site, Terminator, Type,
-    Value,
+    Access, Atomic, Block, BlockId, Edge, Function, Input, Known, Node, Op, Scope, Scopes, Site,
+    Terminator, Type, Value,
 };
 
 /// Its methods take `&self`, so that calls nest as expressions do.

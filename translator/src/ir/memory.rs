@@ -120,6 +120,8 @@ pub(crate) struct Extent {
     pub bytes: u8,
     /// What the address must be a multiple of.
     pub alignment: u8,
+    /// It may pass a buffer's end as far as the next multiple of this.
+    pub granule: u8,
 }
 
 /// The guest's means of ordering its accesses for other workgroups.

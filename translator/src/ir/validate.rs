@@ -24,8 +24,9 @@ pub(crate) fn validate(function: &Function) -> Result<(), String> {
                 return Err(format!("{block}: {value:?} = {:?} needs a uniform value", node.op));
             }
         }
-        let is_wider =
-            |&&it: &&super::Value| (function[it].op, scopes[it]) == (Op::Parameter(Scope::Wave), Scope::Lane);
+        let is_wider = |&&it: &&super::Value| {
+            (function[it].op, scopes[it]) == (Op::Parameter(Scope::Wave), Scope::Lane)
+        };
         if let Some(parameter) = function[block].parameters.iter().find(is_wider) {
             return Err(format!("{block}: {parameter:?} was declared uniform"));
         }

@@ -52,9 +52,22 @@ impl Wave<'_> {
     }
 
     fn check(&self, request: Request, alignment: u32) -> Value {
+        self.check_to(request, alignment, 1)
+    }
+
+    /// Compilers widen a load past the end of what they need: a scalar one to its own size, and a
+    /// vector one to whole words.
+    fn check_load(&self, request: Request, alignment: u32) -> Value {
+        let Request { by, width, pieces, .. } = request;
+        let granule =
+            width.bytes() * if by == Scope::Wave { pieces.next_power_of_two() } else { 1 };
+        self.check_to(request, alignment, if width == Width::Short { 1 } else { granule })
+    }
+
+    fn check_to(&self, request: Request, alignment: u32, granule: u32) -> Value {
         let Request { instruction, space, by, width, pieces, .. } = request;
         let (bytes, alignment) = ((pieces * width.bytes()) as u8, alignment as u8);
-        let extent = Extent { instruction, space, by, bytes, alignment };
+        let extent = Extent { instruction, space, by, bytes, alignment, granule: granule as u8 };
         self.ir.op(Op::Check(extent), Type::Bool, &[request.condition, request.address])
     }
 
@@ -72,9 +85,9 @@ impl Wave<'_> {
     pub fn load(&self, request: Request) -> Vec<Value> {
         let (ir, Request { address, width, .. }) = (&self.ir, request);
         let Some(excess) = self.misalignment(request) else {
-            return self.aligned_pieces(request, self.check(request, width.bytes()));
+            return self.aligned_pieces(request, self.check_load(request, width.bytes()));
         };
-        let allowed = self.check(request, 1);
+        let allowed = self.check_load(request, 1);
         let start = ir.sub(address, ir.resize(excess, ir.type_of(address)));
         let mut around = self.aligned_pieces(Request { address: start, ..request }, allowed);
         let beyond = request.access(width, request.pieces * width.bytes());

@@ -195,11 +195,9 @@ fn is_mapped(ir: &Builder, extent: Extent, address: Value) -> Value {
     let pages = ir.zero_extend(Parameter::Pages.word(ir, 0));
     let page = ir.min(ir.shr(offset, PAGE_BYTES.ilog2()), pages);
     let entry = ir.add(Parameter::PageTable.address(ir), ir.shl(page, 2));
-    let mut limit = ir.load(Access::word(extent.by, Sharing::None), entry);
-    if extent.by == Scope::Wave {
-        // Compilers widen a scalar load to its alignment, past the end of what they need.
-        limit = ir.and(ir.add(limit, bytes - 1), !(bytes - 1));
-    }
+    let (limit, slack) =
+        (ir.load(Access::word(extent.by, Sharing::None), entry), extent.granule - 1);
+    let limit = ir.and(ir.add(limit, u32::from(slack)), !u32::from(slack));
     let end = ir.add(ir.and(ir.low(offset), PAGE_BYTES as u32 - 1), bytes);
     ir.not(ir.gt(end, limit))
 }

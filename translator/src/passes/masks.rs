@@ -108,7 +108,8 @@ impl Booleans {
             self.bit(ir, operand, depth)
         };
         Some(match (low.op, high.op) {
-            (Op::Parameter(_), Op::Parameter(_) | Op::Constant(_)) | (Op::Constant(_), Op::Parameter(_)) => {
+            (Op::Parameter(_), Op::Parameter(_) | Op::Constant(_))
+            | (Op::Constant(_), Op::Parameter(_)) => {
                 self.parameters.borrow_mut().push((ir.current(), mask));
                 ir.add_parameter(ir.current(), Type::Bool)
             }
