@@ -48,6 +48,16 @@ kernel void lockstep(global uint *values) {
     values[get_global_id(0)] = held[item];
 }
 
+/* Each wave makes its own number of loads and stores that other workgroups could see. */
+kernel void uneven(global uint *counts) {
+    global uint *count = &counts[get_global_id(0)];
+#pragma nounroll
+    for (uint left = get_local_size(0) - get_local_id(0); left >= 16; left -= 16) {
+        uint seen = __scoped_atomic_load_n(count, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE);
+        __scoped_atomic_store_n(count, seen + 1, __ATOMIC_RELEASE, __MEMORY_SCOPE_DEVICE);
+    }
+}
+
 /* Passes a value around the workgroup until it is zero, which an odd one never becomes. */
 kernel void circulate(global uint *out, uint value) {
     local uint held[256];

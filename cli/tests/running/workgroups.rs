@@ -70,6 +70,12 @@ fn lds_with_no_barrier_gets_the_exact_mapping_and_a_barrier_does_not() {
 }
 
 #[test]
+fn a_wave_with_more_coherent_accesses_outlives_the_others() {
+    let counts = Vec::from_iter((0..160u32).map(|item| (160 - item) / 16));
+    WAVE32.check(SOURCE, "uneven", &Job::new("uneven", 1, 160).output(&counts));
+}
+
+#[test]
 fn an_endless_loop_with_barriers_ends_in_an_error() {
     let job = Job::new("circulate", 40, 96).output(&[0u32; 40 * 96]).values("u32:1");
     WAVE32.check_only(SOURCE, "circulate", &job.flags("--timeout 0.3").fails(&[ENDLESS]));

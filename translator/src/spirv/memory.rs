@@ -30,14 +30,14 @@ impl Arrays {
         mapping: &'a Mapping,
         access: Access,
         slot: u32,
-        is_volatile: bool,
+        has_barriers: bool,
     ) -> Memory<'a> {
         let array = match access.space {
             Space::Local => Some((StorageClass::Workgroup, self.lds)),
             Space::Private => Some((StorageClass::Function, self.scratch[slot as usize])),
             Space::Host | Space::Global => None,
         };
-        Memory { mapping, access, array, is_volatile }
+        Memory { mapping, access, array, has_barriers }
     }
 }
 
@@ -46,8 +46,9 @@ pub(super) struct Memory<'a> {
     mapping: &'a Mapping,
     access: Access,
     array: Option<(StorageClass, Word)>,
-    /// No barriers order the accesses that lanes share.
-    is_volatile: bool,
+    /// Without them, what lanes share is volatile. Such a driver also makes a barrier of an access
+    /// that passes the caches.
+    has_barriers: bool,
 }
 
 impl Memory<'_> {
@@ -84,10 +85,11 @@ impl Memory<'_> {
     fn operands(&self, out: &mut Writer, words: &[Word], crossing: MemoryAccess) -> Vec<Operand> {
         let flags = match self.access.sharing {
             Sharing::None | Sharing::Lane => MemoryAccess::NONE,
-            Sharing::Wave if self.is_volatile => {
+            Sharing::Wave if !self.has_barriers && !self.mapping.is_narrow() => {
                 MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE
             }
             Sharing::Wave => MemoryAccess::NON_PRIVATE_POINTER,
+            _ if !self.has_barriers => MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE,
             _ => MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE | crossing,
         };
         let mut operands = ids(words);

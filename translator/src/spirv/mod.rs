@@ -221,9 +221,9 @@ impl Emitter<'_> {
             return Some(self.mapping.shuffle(&mut self.out, &lanes, (slot, group), index));
         }
         let ids: Vec<Word> = node.arguments().iter().map(|&used| self.get(used, slot)).collect();
-        let is_volatile = !self.has_subgroup_barriers && !self.mapping.is_narrow();
+        let has_barriers = self.has_subgroup_barriers;
         let Emitter { out, mapping, arrays, function, .. } = self;
-        let memory = |access| arrays.memory(mapping, access, slot, is_volatile);
+        let memory = |access| arrays.memory(mapping, access, slot, has_barriers);
         Some(match node.op {
             Op::LaneBit => mapping.lane_bit(out, ids[0], slot),
             Op::Load(access) => memory(access).load(out, ids[0]),
