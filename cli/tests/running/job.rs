@@ -22,7 +22,7 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(u8 u32 i32 u64 f32 f64);
+numbers!(u8 u16 u32 i32 u64 f32 f64);
 
 #[derive(Clone)]
 pub struct Job {

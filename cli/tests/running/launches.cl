@@ -1,5 +1,7 @@
 #include "../fixtures/builtins.h"
 
+typedef ushort ushort3 __attribute__((ext_vector_type(3)));
+
 /* Each work-item writes where it is, one hexadecimal digit for each axis of each position. */
 kernel __attribute__((amdgpu_flat_work_group_size(1, 1024))) void positions(global uint *out) {
     uint item = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
