@@ -5,7 +5,7 @@ use super::rebuild::{Rewrite, rebuild};
 use crate::interface::{self, FLAG, FaultKind, PAGE_BYTES, Parameter, Word};
 use crate::ir::{
     Access, Atomic, BlockId, Builder, Edge, Extent, Flow, Footprint, Function, Input, Node, Op,
-    Scope, Sharing, Site, Space, Terminator, Type, Value, Variable, Variables,
+    Scope, Sharing, Space, Terminator, Type, Value, Variable, Variables,
 };
 
 /// Backward branches between two looks at the abort flag, which may lie across a bus.
@@ -48,7 +48,9 @@ impl Rewrite for Guard<'_> {
                 self.check(ir, extent, condition, address)
             }
             (Op::GuestLoad(access), &[allowed, address]) => self.load(ir, access, allowed, address),
-            (Op::Fault(site), &[happens, detail]) => self.fault(ir, site, happens, detail),
+            (Op::Fault(site), &[happens, detail]) => {
+                self.fault(ir, ir.u32(FaultKind::site_code(site)), happens, detail)
+            }
             (Op::Store(access), _) if self.is_coherent && access.space == Space::Global => {
                 coherence::store(ir, access, node.arguments())
             }
@@ -97,18 +99,20 @@ impl Guard<'_> {
             _ => (ir.bool(true), None),
         };
         let is_aligned = ir.eq(ir.and(ir.words(address)[0], u32::from(extent.alignment) - 1), 0);
-        let (wanted, detail) = (ir.and(condition, is_inside), ir.resize(address, Type::U64));
-        if let Some(kind) = outside {
-            self.fault(
-                ir,
-                (extent.instruction, kind),
-                ir.and(condition, ir.not(is_inside)),
-                detail,
-            );
-        }
-        let site = (extent.instruction, FaultKind::Misaligned);
-        self.fault(ir, site, ir.and(wanted, ir.not(is_aligned)), detail);
-        ir.and(wanted, is_aligned)
+        let allowed = ir.and(condition, ir.and(is_inside, is_aligned));
+        let code = |kind| ir.u32(FaultKind::site_code((extent.instruction, kind)));
+        let misaligned = code(FaultKind::Misaligned);
+        let (happens, site) = match outside {
+            Some(kind) if ir.as_constant(is_aligned) == Some(1) => {
+                (ir.and(condition, ir.not(is_inside)), code(kind))
+            }
+            Some(kind) => {
+                (ir.xor(condition, allowed), ir.select(is_inside, misaligned, code(kind)))
+            }
+            None => (ir.and(ir.not(is_aligned), ir.and(condition, is_inside)), misaligned),
+        };
+        self.fault(ir, site, happens, ir.resize(address, Type::U64));
+        allowed
     }
 
     /// A lane that is not to load reads some harmless place instead, so no branch is needed.
@@ -126,9 +130,11 @@ impl Guard<'_> {
         ir.select(allowed, ir.load(Access { offset: 0, ..access }, address), 0)
     }
 
-    fn fault(&self, ir: &Builder, site: Site, happens: Value, detail: Value) -> Value {
+    fn fault(&self, ir: &Builder, site: Value, happens: Value, detail: Value) -> Value {
+        if ir.as_constant(happens) == Some(0) {
+            return happens;
+        }
         let is_first = ir.and(happens, ir.not(self.has_faulted(ir)));
-        let site = ir.u32(FaultKind::site_code(site));
         for (variable, value) in [(FAULT_SITE, site), (FAULT_ADDRESS, detail)] {
             self.state.set(ir, variable, ir.select(is_first, value, self.state.get(ir, variable)));
         }

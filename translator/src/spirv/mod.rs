@@ -3,13 +3,14 @@
 //! Under the narrow mapping a wave has one lane, and is one invocation. Under the exact one, a
 //! subgroup runs one wave. Each invocation carries several lanes in *slots*: with subgroups
 //! of size S, slot `n` of invocation `i` is lane `n * S + i`. An operation on per-lane values is
-//! written out once for each slot. Values that leave their block live in function variables,
-//! which every driver turns back into registers.
+//! written out once for each slot. Block parameters, and values that are used out of [`sight`] of
+//! their block, live in function variables, which every driver turns back into registers.
 
 mod arithmetic;
 mod barriers;
 mod control;
 mod memory;
+mod sight;
 mod wave;
 mod writer;
 
@@ -18,6 +19,7 @@ use rustc_hash::FxHashMap;
 
 use self::barriers::{Rounds, Unordered};
 use self::memory::Arrays;
+use self::sight::Sight;
 use self::wave::Mapping;
 use self::writer::Writer;
 use crate::ir::{BlockId, Footprint, Function, Op, Scope, Scopes, Type, Value};
@@ -86,7 +88,11 @@ pub(crate) fn emit(
     let subgroup_size = if function.lanes == 1 { 1 } else { subgroup_size };
     let mut out = Writer::new();
     let mapping = Mapping::new(&mut out, function.lanes, subgroup_size);
+    let statements = structure(function, footprint.has_loose_barriers);
     let mut emitter = Emitter {
+        sight: Sight::of(&statements, function.block_count()),
+        homes: function.homes(),
+        current: BlockId::ENTRY,
         function,
         waves: footprint.waves,
         has_subgroup_barriers: profile.subgroup_barriers,
@@ -97,13 +103,12 @@ pub(crate) fn emit(
         mapping,
         out,
         variables: FxHashMap::default(),
-        floating: FxHashMap::default(),
-        in_block: FxHashMap::default(),
+        defined: FxHashMap::default(),
+        loaded: FxHashMap::default(),
         predecessors: function.predecessors(),
         unordered: vec![Unordered::ALL; function.block_count()],
     };
     emitter.prologue();
-    let statements = structure(function, footprint.has_loose_barriers);
     match emitter.rounds {
         Some(rounds) => emitter.in_rounds(rounds, &statements),
         None => emitter.statements(&statements),
@@ -129,9 +134,12 @@ struct Emitter<'a> {
     /// The variable that holds the number of the block to run next.
     next_block: Word,
     variables: FxHashMap<Instance, Word>,
-    floating: FxHashMap<Instance, Word>,
-    /// What the current block has computed or loaded.
-    in_block: FxHashMap<Instance, Word>,
+    defined: FxHashMap<Instance, Word>,
+    /// What the current block has loaded from variables.
+    loaded: FxHashMap<Instance, Word>,
+    sight: Sight,
+    homes: Vec<Option<BlockId>>,
+    current: BlockId,
     predecessors: Vec<Vec<BlockId>>,
     /// What each block leaves unordered; the worst case until it has been written.
     unordered: Vec<Unordered>,
@@ -141,11 +149,10 @@ impl Emitter<'_> {
     /// Declares the variables and evaluates constants and inputs.
     fn prologue(&mut self) {
         let function = self.function;
-        let homes = function.homes();
         for block in function.reverse_postorder() {
-            let from_elsewhere = |value: &Value| homes[value.index()].is_some_and(|h| h != block);
+            let unseen = function.uses(block).filter(|&value| !self.is_in_sight(value, block));
             let parameters = function[block].parameters.iter().copied();
-            for value in function.uses(block).filter(from_elsewhere).chain(parameters) {
+            for value in Vec::from_iter(unseen.chain(parameters)) {
                 for slot in self.slots(value) {
                     let variable = self.variables.entry((value, slot));
                     variable.or_insert_with(|| self.out.local(function[value].ty));
@@ -159,7 +166,7 @@ impl Emitter<'_> {
                     Op::Input(input) => self.mapping.input(&mut self.out, input, slot),
                     _ => break,
                 };
-                self.floating.insert((value, slot), id);
+                self.defined.insert((value, slot), id);
             }
         }
     }
@@ -171,12 +178,16 @@ impl Emitter<'_> {
         }
     }
 
+    fn is_in_sight(&self, value: Value, block: BlockId) -> bool {
+        self.homes[value.index()].is_none_or(|home| self.sight.reaches(home, block))
+    }
+
     fn get(&mut self, value: Value, slot: u32) -> Word {
         let instance = (value, if self.scopes[value] == Scope::Lane { slot } else { 0 });
-        if let Some(&id) = self.floating.get(&instance) {
-            return id;
+        if self.is_in_sight(value, self.current) {
+            return self.defined[&instance];
         }
-        *self.in_block.entry(instance).or_insert_with(|| {
+        *self.loaded.entry(instance).or_insert_with(|| {
             self.out.op(Spv::Load, self.function[value].ty, &[self.variables[&instance]])
         })
     }
@@ -186,14 +197,21 @@ impl Emitter<'_> {
     }
 
     fn body(&mut self, block: BlockId) {
-        self.in_block.clear();
+        (self.current, self.loaded) = (block, FxHashMap::default());
+        for &parameter in &self.function[block].parameters {
+            for slot in self.slots(parameter) {
+                let variable = self.variables[&(parameter, slot)];
+                let id = self.out.op(Spv::Load, self.function[parameter].ty, &[variable]);
+                self.defined.insert((parameter, slot), id);
+            }
+        }
         let predecessors = self.predecessors[block.index()].iter();
         let mut unordered = Unordered::after(predecessors.map(|from| self.unordered[from.index()]));
         for &value in &self.function[block].body {
             self.order(&mut unordered, self.function[value].op);
             for slot in self.slots(value) {
                 let Some(id) = self.node(value, slot) else { continue };
-                self.in_block.insert((value, slot), id);
+                self.defined.insert((value, slot), id);
                 if let Some(&variable) = self.variables.get(&(value, slot)) {
                     self.out.effect(Spv::Store, &[variable, id]);
                 }
