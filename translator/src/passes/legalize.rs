@@ -4,13 +4,17 @@
 use super::rebuild::{Rewrite, rebuild};
 use super::{emulate, simplify};
 use crate::interface::{self, Word};
-use crate::ir::{Builder, Edge, Flow, Footprint, Function, Node, Op, Type, Value};
+use crate::ir::{
+    Builder, Edge, Flow, Footprint, Function, Input, Node, Op, Terminator, Type, Value,
+};
 use crate::numerics::Format;
 use crate::profile::Profile;
 
 pub(crate) fn legalize(function: &Function, footprint: &Footprint, profile: &Profile) -> Function {
     let loops = footprint.has_loose_barriers || Flow::of(function).has_loops();
-    let legal = rebuild(function, &Legalizer { profile, loops });
+    let is_padded = function.lanes == 1 && !footprint.waves.is_multiple_of(profile.subgroup_size);
+    let padding_from = (is_padded && loops && profile.cuts_loops).then_some(footprint.waves);
+    let legal = rebuild(function, &Legalizer { profile, loops, padding_from });
     // Estimates leave the exact computations unused.
     if profile.is_fast { simplify(legal) } else { legal }
 }
@@ -18,9 +22,22 @@ pub(crate) fn legalize(function: &Function, footprint: &Footprint, profile: &Pro
 struct Legalizer<'a> {
     profile: &'a Profile,
     loops: bool,
+    /// The first of the invocations that only fill the last subgroup, if they have to be stopped.
+    padding_from: Option<u32>,
 }
 
 impl Rewrite for Legalizer<'_> {
+    /// lavapipe runs those too, on zeros for all that they load, and their loops spend its budget.
+    fn start(&self, ir: &Builder) {
+        if let Some(workitems) = self.padding_from {
+            let (run, stop) = (ir.new_block(), ir.new_block());
+            ir.branch(ir.lt(ir.input(Input::Workitem), workitems), run, stop);
+            ir.switch_to(stop);
+            ir.terminate(Terminator::Stop);
+            ir.switch_to(run);
+        }
+    }
+
     fn node(&self, ir: &Builder, mut node: Node) -> Value {
         let Profile { folds_zeros, is_fast, .. } = *self.profile;
         let can_be_dropped =
@@ -90,12 +107,14 @@ pub(crate) fn count_passes(ir: &Builder, passes: Value) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::Input;
 
     fn shows_the_factor(profile: Profile, factor: f32) -> bool {
         let ir = Builder::new(64);
         ir.fmul(ir.bitcast(ir.input(Input::Lane)), ir.f32(factor));
-        let legal = rebuild(&ir.finish(), &Legalizer { profile: &profile, loops: false });
+        let legal = rebuild(
+            &ir.finish(),
+            &Legalizer { profile: &profile, loops: false, padding_from: None },
+        );
         let (_, product) = legal.values().find(|(_, node)| node.op == Op::FloatMul).unwrap();
         matches!(legal[product.arguments()[1]].op, Op::Constant(_))
     }
