@@ -132,7 +132,8 @@ pub fn access(bench: &mut Bench, mnemonic: &str) {
         selectors = [4, 5, 6, 7];
     }
     let bytes = format.widths.iter().sum::<u32>() as usize / 8;
-    let span = Span { bytes, alignment: bench.choose(&[4, 4, 4, 2]).min(bytes) };
+    let least = if bench.machine.is_gfx900() { 2 } else { 4 };
+    let span = Span { bytes, alignment: bench.choose(&[4, 4, 4, least]).min(bytes) };
     let address = buffers::vector(bench, span, Some(element));
 
     let (size, start) =

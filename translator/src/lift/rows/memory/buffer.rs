@@ -4,7 +4,7 @@ use super::operation::scatter;
 use super::{Operation, Part, Shape, WORD, local};
 use crate::descriptor::{self, Slot, scratch_descriptor};
 use crate::interface::FaultKind;
-use crate::ir::{Builder, Input, Space, Value, Width};
+use crate::ir::{Builder, Input, Space, Type, Value, Width};
 use crate::lift::Buffers;
 use crate::lift::access::Request;
 use crate::lift::context::{Context, Lifted};
@@ -47,6 +47,12 @@ impl<'a> Descriptor<'a> {
         let pairs = self.words.into_iter().zip(scratch_descriptor(layout.target, layout.wave));
         pairs.skip(1).fold(ir.bool(true), |all, (word, wanted)| ir.and(all, ir.eq(word, wanted)))
     }
+}
+
+/// A fault in the lanes that make the request, if a condition holds.
+fn reject_misaligned(cx: &Context, request: Request, condition: Value) {
+    let (ir, site) = (cx.ir, (cx.offset, FaultKind::Misaligned));
+    ir.fault(site, ir.and(request.condition, condition), ir.resize(request.address, Type::U64));
 }
 
 pub(super) fn untyped(cx: &mut Context, operation: Operation) -> Lifted {
@@ -117,15 +123,39 @@ impl<'a> Address<'a> {
             let start = first * width.bytes();
             let is_inside = self.is_inside(cx, start, ir.u32(width.bytes()));
             let request = self.in_buffer(cx, width, start).only_if(ir, is_inside);
+            if first == 0 {
+                reject_misaligned(cx, request, self.is_split(ir.u32(width.bytes())));
+            }
             parts.push(Part { first: first as usize, request });
         }
         parts
+    }
+
+    /// Whether a piece of this size would run on into a word of another swizzled record.
+    fn is_split(self, bytes: Value) -> Value {
+        let ir = self.descriptor.ir;
+        let end = ir.add(ir.and(self.offset, 3), bytes);
+        ir.and(self.descriptor.has(descriptor::SWIZZLES), ir.gt(end, 4))
+    }
+
+    /// From gfx10 on, an element has to be aligned to its size, or to a word if it is larger.
+    fn check_element(self, cx: &Context, bytes: Value, is_inside: Value) {
+        let (ir, piece) = (cx.ir, cx.ir.min(bytes, 4));
+        let in_buffer = self.in_buffer(cx, Width::Byte, 0).only_if(ir, is_inside);
+        reject_misaligned(cx, in_buffer, self.is_split(piece));
+        if cx.wave.generation.buffers == Buffers::Gfx10 {
+            for request in [self.in_scratch(cx, WORD, 0), in_buffer] {
+                let excess = ir.and(ir.words(request.address)[0], ir.sub(piece, 1));
+                reject_misaligned(cx, request, ir.ne(excess, 0));
+            }
+        }
     }
 
     /// The words of an element of 1, 2, 4, 8, 12 or 16 bytes, which is in range as a whole or not
     /// at all.
     pub fn element(self, cx: &Context, bytes: Value) -> Vec<Part> {
         let (ir, is_inside) = (cx.ir, self.is_inside(cx, 0, bytes));
+        self.check_element(cx, bytes, is_inside);
         let small = [Width::Byte, Width::Short].map(|it| (0, it, ir.eq(bytes, it.bytes())));
         let words = (0..4).map(|first| (first, Width::Word, ir.gt(bytes, 4 * first + 3)));
         let parts = |(first, width, exists): (u32, Width, Value)| {

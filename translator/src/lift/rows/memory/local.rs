@@ -3,6 +3,7 @@
 use super::atomics::Change;
 use super::operation::{Transfer, join};
 use super::{Shape, WORD};
+use crate::Reason;
 use crate::Register::M0;
 use crate::interface::FaultKind;
 use crate::ir::Width::{Double, Word};
@@ -73,6 +74,11 @@ fn pair(cx: &mut Context, shape: Shape, stride: u32) -> Lifted<[Request; 2]> {
     }))
 }
 
+/// Equal offsets ask for one access, which takes the first data.
+fn is_single(cx: &mut Context) -> bool {
+    cx.modifiers.number("offset0") == cx.modifiers.number("offset1")
+}
+
 fn m0_base(cx: &Context) -> Value {
     cx.ir.piece(cx.wave.get(M0), 0, 16, false)
 }
@@ -90,7 +96,8 @@ fn read_pair(cx: &mut Context, shape: Shape, stride: u32) -> Lifted {
 }
 
 fn write_pair(cx: &mut Context, transfer: Transfer, stride: u32) -> Lifted {
-    let requests = pair(cx, transfer.shape, stride)?;
+    let mut requests = pair(cx, transfer.shape, stride)?;
+    requests[1] = requests[1].only_if(cx.ir, cx.ir.bool(!is_single(cx)));
     let mut both = requests.into_iter().zip(SOURCES);
     both.try_for_each(|(request, name)| transfer.store(cx, &[request.into()], name))
 }
@@ -101,6 +108,11 @@ fn operands(cx: &mut Context, count: usize, shape: Shape) -> Lifted<Vec<Value>> 
 }
 
 fn swap_pair(cx: &mut Context, shape: Shape, stride: u32) -> Lifted {
+    if is_single(cx) {
+        return Err(Reason::NoMeaning(
+            "has one address, and the manuals do not say what its second result is then",
+        ));
+    }
     let both = pair(cx, shape, stride)?.into_iter().zip(operands(cx, 2, shape)?);
     let olds = both.map(|(request, new)| cx.wave.atomic(request, Atomic::Swap, &[new]));
     let words: Vec<_> = olds.flat_map(|old| cx.ir.words(old)).collect();
