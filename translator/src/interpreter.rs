@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Instant;
 
-use crate::interface::Parameters;
+use crate::interface::{Parameters, Word};
 use crate::ir::{
     Access, BlockId, Edge, Footprint, Function, Input, Op, Scope, Scopes, Space, Terminator, Value,
     evaluate,
@@ -52,6 +52,9 @@ pub(crate) fn run(
         for y in 0..height {
             for x in 0..width {
                 machine.run_workgroup([x, y, z])?;
+                if machine.has_stopped() {
+                    return Ok(());
+                }
             }
         }
     }
@@ -116,6 +119,13 @@ impl<'a> Machine<'a> {
             lds: vec![0; footprint.lds_bytes as usize],
             in_transit: Vec::new(),
         }
+    }
+
+    /// Whether some wave has given up, which voids the results.
+    fn has_stopped(&self) -> bool {
+        let Dispatch { parameters, memory, base, .. } = &self.dispatch;
+        let flag = parameters.control.wrapping_sub(*base).wrapping_add(4 * Word::Stopped as u64);
+        usize::try_from(flag).ok().and_then(|at| memory.get(at)).is_some_and(|&byte| byte != 0)
     }
 
     fn run_workgroup(&mut self, workgroup: [u32; 3]) -> Result<(), Interrupted> {

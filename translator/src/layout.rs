@@ -8,6 +8,7 @@ use wavelift_decoder::{Target, WaveSize};
 
 use crate::Mode;
 use crate::ir::Footprint;
+use crate::lift::Generation;
 
 /// The most work-items in a guest workgroup.
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
@@ -226,9 +227,10 @@ impl Layout {
 
     /// The hardware allocates LDS and scratch in granules, and the spare bytes work as the others.
     pub(crate) fn footprint(&self) -> Footprint {
+        let lds_granule = Generation::of(self.target).map_or(4, |it| it.lds_granule);
         Footprint {
             waves: self.workitems().div_ceil(self.wave.lanes()),
-            lds_bytes: self.lds_bytes.next_multiple_of(512),
+            lds_bytes: self.lds_bytes.next_multiple_of(lds_granule),
             scratch_bytes: self.scratch_bytes.next_multiple_of(1024 / self.wave.lanes()),
             ..Footprint::ONE_WAVE
         }

@@ -17,6 +17,8 @@ pub(crate) struct Generation {
     /// A load with both `glc` and `slc` is a non-temporal one, and need not be coherent.
     pub streams_with_glc: bool,
     pub buffers: Buffers,
+    /// LDS is allocated in multiples of this many bytes.
+    pub lds_granule: u32,
 }
 
 /// Whose formats and range rules a buffer's descriptor has.
@@ -40,6 +42,7 @@ const GENERATIONS: [(Target, Generation); 2] = [
             mode_bits: MODELLED | GPR_IDX_EN.mask() | VSKIP.mask(),
             streams_with_glc: true,
             buffers: Buffers::Gfx9,
+            lds_granule: 512,
         },
     ),
     (
@@ -54,6 +57,7 @@ const GENERATIONS: [(Target, Generation); 2] = [
             mode_bits: MODELLED,
             streams_with_glc: false,
             buffers: Buffers::Gfx10,
+            lds_granule: 1024,
         },
     ),
 ];
