@@ -10,6 +10,7 @@ mod arithmetic;
 mod barriers;
 mod control;
 mod memory;
+mod sharing;
 mod sight;
 mod wave;
 mod writer;
@@ -149,14 +150,23 @@ impl Emitter<'_> {
     /// Declares the variables and evaluates constants and inputs.
     fn prologue(&mut self) {
         let function = self.function;
+        let mut readers = sharing::Readers::new();
         for block in function.reverse_postorder() {
             let unseen = function.uses(block).filter(|&value| !self.is_in_sight(value, block));
-            let parameters = function[block].parameters.iter().copied();
-            for value in Vec::from_iter(unseen.chain(parameters)) {
-                for slot in self.slots(value) {
-                    let variable = self.variables.entry((value, slot));
-                    variable.or_insert_with(|| self.out.local(function[value].ty));
-                }
+            for value in unseen.chain(function[block].parameters.iter().copied()) {
+                readers.entry(value).or_default().push(block);
+            }
+        }
+        let places = self.rounds.map(|_| sharing::share(function, &self.scopes, &readers));
+        let mut shared = FxHashMap::default();
+        for &value in readers.keys() {
+            for slot in self.slots(value) {
+                let mut declare = || self.out.local(function[value].ty);
+                let variable = match &places {
+                    Some(places) => *shared.entry((places[&value], slot)).or_insert_with(declare),
+                    None => declare(),
+                };
+                self.variables.insert((value, slot), variable);
             }
         }
         for (value, node) in function.values() {
