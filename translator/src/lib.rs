@@ -10,7 +10,8 @@
 //! layout.outputs.push((Register::Vector(0), 65));
 //!
 //! let module = translate(&words, &layout, &Profile::cautious(32))?;
-//! assert_eq!((module.subgroups, module.subgroup_size), (1, 32));
+//! // No lane looks at another, so each of the 64 is an invocation of its own.
+//! assert_eq!((module.subgroups, module.subgroup_size), (64, 1));
 //! # Ok::<(), wavelift_translator::Error>(())
 //! ```
 //!
