@@ -39,7 +39,7 @@ pub struct Translate {
     memory: MemoryFlags,
     #[command(flatten)]
     device: DeviceFlags,
-    /// Translate for any device with subgroups of this size, without asking Vulkan
+    /// Translate for any GPU with subgroups of this size (not lavapipe), without asking Vulkan
     #[arg(long, value_name = "SIZE", conflicts_with = "device", value_parser = parse_subgroup_size)]
     subgroup_size: Option<u32>,
     /// Do not check memory accesses
