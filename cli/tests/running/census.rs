@@ -48,7 +48,7 @@ fn a_sample_can_be_kept_and_compiled() {
         [kernels.iter().max_by_key(size), kernels.iter().min_by_key(size)].map(Option::unwrap);
     assert_eq!(built("--largest 1"), [largest["symbol"].clone()]);
     assert_eq!(built(&format!("--max-code {}", size(&least))), [least["symbol"].clone()]);
-    assert_eq!(built("--sample 2 --dump kept"), ["positions", "halve"]);
+    assert_eq!(built("--sample 2 --strict --dump kept"), ["positions", "halve"]);
     spirv_val(&folder.path("kept/4-halve.spv"));
     assert_eq!(built("--kernel quot --sample 5"), ["quotients"]);
     folder.wavelift("census code.co --compile --device cpu").fails(2, &["needs a Vulkan device"]);
