@@ -9,10 +9,13 @@ ROCSPARSE = "$$(scripts/library.sh $(LIBRARIES) librocsparse0)"
 CENSUS = scripts/census.sh $(WAVELIFT) census
 # The kernels whose pipelines are built. A GPU can take `--sample 300 --largest 20`.
 PIPELINES ?= --sample 50 --max-code 4096
+# The kernel benchmark's flags; `--help` lists them.
+KERNELS ?= --pocl
 SCRIPTS = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: help setup build demo test long long-sweep long-division lint drift bench
 .PHONY: long-kernels long-census long-answers long-pipelines long-random
+.PHONY: bench-kernels bench-solver
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-15s %s\n", $$1, $$2 }'
@@ -66,5 +69,11 @@ drift: build ## Check that results/ and the decoder's tables are what the solver
 	$(WAVELIFT) solve --target all --check
 	$(WAVELIFT) generate --check
 
-bench: setup ## Time the solver against the assembler alone
+bench: bench-kernels bench-solver ## Run every benchmark
+
+bench-kernels: ## Time translated kernels beside their twins in GLSL
+	@scripts/setup.sh --bench
+	ROCRAND=$(ROCRAND) ROCSPARSE=$(ROCSPARSE) cargo bench --profile $(PROFILE) --package wavelift --bench kernels -- $(KERNELS)
+
+bench-solver: setup ## Time the solver against the assembler alone
 	cargo bench --package wavelift-solver

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Gets what building and testing need; with --linters, also what `make lint` needs.
+# Gets what building and testing need; with --linters, also what `make lint` needs, and with
+# --bench, what `make bench` does.
 # On Debian it installs the missing packages. Elsewhere it names what to install.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -64,7 +65,11 @@ case ${1:-} in
         rustup component add rustfmt clippy
     fi
     ;;
-*) fail "usage: $0 [--linters]" ;;
+--bench)
+    packages+=(glslang-tools pocl-opencl-icd ocl-icd-libopencl1)
+    programs+=(glslangValidator)
+    ;;
+*) fail "usage: $0 [--linters | --bench]" ;;
 esac
 
 if grep -qsx ID=debian /etc/os-release; then

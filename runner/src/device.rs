@@ -7,8 +7,8 @@ use wavelift_translator::{
 };
 
 use crate::memory::Arena;
-use crate::vulkan::{Gpu, Pipeline};
-use crate::{Error, Memory};
+use crate::vulkan::{Gpu, Pipeline, Resident};
+use crate::{Error, Loaded, Memory};
 
 /// Where the interpreter's memory lies: high enough that a lost upper word shows.
 const INTERPRETER_BASE: u64 = 0x7f00_0000_0000;
@@ -68,6 +68,15 @@ impl Device {
         self.0.as_ref().map_or(Self::INTERPRETER, |(gpu, _)| gpu.name())
     }
 
+    /// Whether it is a GPU with memory of its own.
+    pub fn is_discrete(&self) -> bool {
+        self.0.as_ref().is_some_and(|(gpu, _)| gpu.is_discrete())
+    }
+
+    pub(crate) fn gpu(&self) -> Result<&Gpu, Error> {
+        self.0.as_ref().map(|(gpu, _)| gpu).ok_or_else(not_vulkan)
+    }
+
     /// What shaders are translated for; `None` for the interpreter.
     pub fn profile(&self) -> Option<&Profile> {
         self.0.as_ref().map(|(_, profile)| profile)
@@ -87,6 +96,10 @@ impl Device {
     }
 }
 
+fn not_vulkan() -> Error {
+    Error::Usage("that needs a Vulkan device, and not the interpreter".into())
+}
+
 fn timed<T>(time: &mut Duration, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();
     let result = work();
@@ -97,7 +110,8 @@ fn timed<T>(time: &mut Duration, work: impl FnOnce() -> T) -> T {
 fn calibrate(gpu: &Gpu, options: DeviceOptions) -> Result<Profile, Error> {
     let candidate = gpu.candidate_profile();
     let mut memory = Memory::new(&calibration::user_data());
-    Pipeline::new(gpu, &calibration::probe(&candidate)?)?.run(&mut memory, &Launch::new([1; 3]))?;
+    let probe = Pipeline::new(gpu, &calibration::probe(&candidate)?)?;
+    dispatch(&probe, &mut memory, &Launch::new([1; 3]))?;
     let mut profile = calibration::judge(&candidate, &memory.words(Memory::USER_DATA))?;
     if options.strict {
         // Vulkan 1.3 has no way to promise a fused `Fma`, or denormals without the declaration.
@@ -135,6 +149,13 @@ impl Shader<'_> {
         self.compiled.as_ref().map(|(_, module)| module)
     }
 
+    /// Puts `memory` on a Vulkan device, for runs that take turns with other shaders'. Unlike
+    /// [`Self::run`], they do not recover from an unaligned address.
+    pub fn load<'a>(&'a self, memory: &'a Memory, launch: &Launch) -> Result<Loaded<'a>, Error> {
+        let (pipeline, _) = self.compiled.as_ref().ok_or_else(not_vulkan)?;
+        Ok(Loaded { resident: Resident::new(pipeline, memory, launch)?, memory })
+    }
+
     /// Runs it, and gives the median time of the dispatch alone. After an error, `memory` is as
     /// it was.
     ///
@@ -143,7 +164,7 @@ impl Shader<'_> {
     pub fn run(&mut self, memory: &mut Memory, launch: &Launch) -> Result<Duration, Error> {
         let outcome = match &self.compiled {
             None => interpret(&self.program, memory, launch),
-            Some((pipeline, _)) => pipeline.run(memory, launch),
+            Some((pipeline, _)) => dispatch(pipeline, memory, launch),
         };
         if let Err(Error::Fault { fault, .. }) = &outcome
             && fault.met_misalignment
@@ -162,6 +183,19 @@ impl Shader<'_> {
         times.sort();
         Ok((times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2)
     }
+}
+
+/// Gives the time of each run.
+fn dispatch(
+    pipeline: &Pipeline,
+    memory: &mut Memory,
+    launch: &Launch,
+) -> Result<Vec<Duration>, Error> {
+    let mut resident = Resident::new(pipeline, memory, launch)?;
+    let runs = (0..launch.repeat.max(1)).map(|_| resident.run(memory));
+    let times = runs.collect::<Result<_, _>>()?;
+    resident.read_back(memory)?;
+    Ok(times)
 }
 
 fn interpret(

@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod comparison;
 mod device;
 mod error;
 mod image;
@@ -26,6 +27,7 @@ mod memory;
 #[allow(unsafe_code, reason = "every Vulkan call is unsafe")]
 mod vulkan;
 
+pub use comparison::{ForeignShader, Loaded};
 pub use device::{Device, DeviceOptions, Launch, Shader};
 pub use error::Error;
 pub use image::Image;

@@ -112,6 +112,10 @@ impl Arena {
         u64::from(self.pages) * PAGE_BYTES
     }
 
+    pub fn place(&self, buffer: Buffer) -> Range<u64> {
+        self.places[buffer.0].clone()
+    }
+
     pub fn size(&self) -> u64 {
         self.page_table() + 4 * (u64::from(self.pages) + 1)
     }

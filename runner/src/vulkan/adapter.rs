@@ -40,7 +40,7 @@ pub(super) struct Adapter {
     /// The best that the device may be, before it is measured.
     pub candidate: Profile,
     pub advertises_denormals: bool,
-    kind: vk::PhysicalDeviceType,
+    pub kind: vk::PhysicalDeviceType,
 }
 
 /// The structures of the three Vulkan versions, whether features or properties.

@@ -48,6 +48,10 @@ impl Gpu {
         &self.adapter.listing.name
     }
 
+    pub fn is_discrete(&self) -> bool {
+        self.adapter.kind == vk::PhysicalDeviceType::DISCRETE_GPU
+    }
+
     /// The profile to measure the device under.
     pub fn candidate_profile(&self) -> Profile {
         self.adapter.candidate

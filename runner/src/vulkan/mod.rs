@@ -6,16 +6,19 @@
 mod adapter;
 mod allocation;
 mod batches;
+mod bindings;
 mod commands;
 mod gpu;
 mod instance;
 mod pipeline;
+mod resident;
 
 use ash::prelude::VkResult;
 
 pub use adapter::{Listing, list_devices};
 pub(crate) use gpu::Gpu;
 pub(crate) use pipeline::Pipeline;
+pub(crate) use resident::Resident;
 
 use crate::Error;
 

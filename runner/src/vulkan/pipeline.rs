@@ -1,64 +1,76 @@
-//! A compiled shader, and its dispatch.
+//! A compiled shader.
 
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use ash::vk;
 use wavelift_translator::Module;
-use wavelift_translator::interface::{CONTROL_BYTES, PAGE_BYTES, Parameters};
+use wavelift_translator::interface::Parameters;
 
-use super::allocation::{Allocation, Mapped};
-use super::batches::Batches;
+use super::allocation::Allocation;
+use super::bindings::Bindings;
 use super::commands::Commands;
 use super::{Attempt, Gpu};
-use crate::memory::Arena;
-use crate::{Error, Launch, Memory};
+use crate::Error;
 
 const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
-/// The spill memory that workgroups take turns to use, unless one alone needs more.
-const SPILL_BYTES: u64 = 256 << 20;
+/// The push constants that every device has room for.
+pub(super) const CONSTANT_BYTES: usize = 128;
 
-/// Dispatches in one submission, which bounds the memory that recording them takes.
-const DISPATCHES: usize = 1024;
+const _: () = assert!(4 * Parameters::WORDS <= CONSTANT_BYTES);
 
 pub(crate) struct Pipeline<'a> {
-    gpu: &'a Gpu,
+    pub(super) gpu: &'a Gpu,
     shader: vk::ShaderModule,
+    /// Null for a shader that binds nothing.
+    pub(super) set_layout: vk::DescriptorSetLayout,
     layout: vk::PipelineLayout,
     pipeline: vk::Pipeline,
-    commands: Commands<'a>,
-    spill_bytes: u64,
+    pub(super) commands: Commands<'a>,
+    pub(super) spill_bytes: u64,
 }
 
 impl<'a> Pipeline<'a> {
     /// `module` was translated for this device's profile.
     pub fn new(gpu: &'a Gpu, module: &Module) -> Result<Self, Error> {
         check_limits(gpu, module)?;
-        let (shader, layout, pipeline) = Default::default();
-        let (commands, spill_bytes) = (Commands::new(gpu)?, module.spill_bytes);
-        let mut this = Pipeline { gpu, shader, layout, pipeline, commands, spill_bytes };
-        let constants = [vk::PushConstantRange {
-            stage_flags: STAGE,
-            offset: 0,
-            size: 4 * Parameters::WORDS as u32,
-        }];
+        let mut pipeline = Pipeline::build(gpu, &module.words, module.subgroup_size, 0)?;
+        pipeline.spill_bytes = module.spill_bytes;
+        Ok(pipeline)
+    }
+
+    /// A shader from elsewhere, whose first `bindings` of set 0 are storage buffers.
+    pub fn foreign(gpu: &'a Gpu, words: &[u32], bindings: u32) -> Result<Self, Error> {
+        Pipeline::build(gpu, words, 1, bindings)
+    }
+
+    /// With a `subgroup_size` of one, any subgroups will do.
+    fn build(
+        gpu: &'a Gpu,
+        words: &[u32],
+        subgroup_size: u32,
+        bindings: u32,
+    ) -> Result<Self, Error> {
+        let (shader, set_layout, layout, pipeline) = Default::default();
+        let commands = Commands::new(gpu)?;
+        let mut this =
+            Pipeline { gpu, shader, set_layout, layout, pipeline, commands, spill_bytes: 0 };
+        this.lay_out(bindings)?;
         let mut pinned = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
-            .required_subgroup_size(module.subgroup_size);
+            .required_subgroup_size(subgroup_size);
         let mut stage = vk::PipelineShaderStageCreateInfo::default().stage(STAGE).name(c"main");
-        if module.subgroup_size > 1 {
+        if subgroup_size > 1 {
             stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
             if gpu.adapter.pinned_subgroups.is_some() {
                 stage = stage.push_next(&mut pinned);
             }
         }
         let action = "compile the shader";
-        // SAFETY: the translator writes valid SPIR-V that needs only the enabled features.
+        // SAFETY: the SPIR-V is valid and needs only the enabled features. The translator sees to
+        // that, or else whoever gave a foreign shader.
         unsafe {
-            let info = vk::ShaderModuleCreateInfo::default().code(&module.words);
+            let info = vk::ShaderModuleCreateInfo::default().code(words);
             this.shader = gpu.raw.create_shader_module(&info, None).or_fail(action)?;
-            let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&constants);
-            this.layout = gpu.raw.create_pipeline_layout(&info, None).or_fail(action)?;
             let info = vk::ComputePipelineCreateInfo::default().stage(stage.module(this.shader));
             let made = gpu.raw.create_compute_pipelines(
                 Default::default(),
@@ -68,81 +80,56 @@ impl<'a> Pipeline<'a> {
             this.pipeline = made.map_err(|(_, code)| code).or_fail(action)?[0];
         }
         // lavapipe puts off compiling until a dispatch, even an empty one.
-        let nothing = |commands| this.record(commands, Parameters::default(), [0; 3]);
+        let spare = (bindings > 0).then(|| Allocation::on_device(gpu, 4)).transpose()?;
+        let ranges = vec![0..4; bindings as usize];
+        let set = spare.as_ref().map(|it| Bindings::new(&this, it, &ranges)).transpose()?;
+        let nothing = |commands| this.record(commands, set.as_ref(), &[0; CONSTANT_BYTES], [0; 3]);
         this.commands.timed(nothing, Duration::MAX, || ())?;
         gpu.instance.check()?;
         Ok(this)
     }
 
-    /// Gives the time of each run.
-    pub fn run(&self, memory: &mut Memory, launch: &Launch) -> Result<Vec<Duration>, Error> {
-        let (gpu, commands, arena) = (self.gpu, &self.commands, Arena::plan(memory));
-        let block = Allocation::on_device(gpu, arena.size() + PAGE_BYTES)?;
-        let mut staging = Mapped::new(gpu, arena.size(), vk::MemoryPropertyFlags::HOST_CACHED)?;
-        let abort = Mapped::new(gpu, 4, vk::MemoryPropertyFlags::DEVICE_LOCAL)?;
-        let base = block.address.next_multiple_of(PAGE_BYTES);
-        let on_device = (&block, base - block.address);
-        let mut parameters = arena.parameters(base);
-        parameters.abort = abort.allocation.address;
-        let at_once = SPILL_BYTES.checked_div(self.spill_bytes).unwrap_or(u64::MAX);
-        let batches =
-            Batches::new(launch.grid, gpu.adapter.limits.max_compute_work_group_count, at_once);
-        let spill = Allocation::on_device(gpu, batches.largest() * self.spill_bytes + PAGE_BYTES)?;
-        parameters.spill = spill.address.next_multiple_of(PAGE_BYTES);
-        arena.fill(memory, base, staging.bytes());
-
-        let mut times = Vec::new();
-        for _ in 0..launch.repeat.max(1) {
-            commands.copy((&staging.allocation, 0), on_device, arena.size())?;
-            let time = self.run_grid(&batches, parameters, launch.timeout, &abort)?;
-            // After a good run the control block is as it was, so the next starts from the same bytes.
-            commands.copy(on_device, (&staging.allocation, 0), CONTROL_BYTES as u64)?;
-            arena.check(memory, base, staging.bytes())?;
-            times.push(time.ok_or(Error::TimedOut(launch.timeout))?);
-        }
-        commands.copy(on_device, (&staging.allocation, 0), arena.size())?;
-        gpu.instance.check()?;
-        arena.read_back(staging.bytes(), memory);
-        Ok(times)
-    }
-
-    /// Gives `None` if the time ran out.
-    fn run_grid(
-        &self,
-        batches: &Batches,
-        mut parameters: Parameters,
-        timeout: Duration,
-        abort: &Mapped,
-    ) -> Result<Option<Duration>, Error> {
-        let (start, mut total, mut batches) =
-            (Instant::now(), Duration::ZERO, batches.iter().peekable());
-        while batches.peek().is_some() {
-            let record = |commands| {
-                for (index, (first, size)) in batches.by_ref().take(DISPATCHES).enumerate() {
-                    if index > 0 && self.spill_bytes > 0 {
-                        self.commands.barrier();
-                    }
-                    parameters.first_workgroup = first;
-                    self.record(commands, parameters, size);
-                }
-            };
-            let left = timeout.saturating_sub(start.elapsed());
-            match self.commands.timed(record, left, || abort.flag().store(1, Ordering::SeqCst)) {
-                Ok(Some(time)) => total += time,
-                Err(Error::TimedOut(_)) => return Err(Error::TimedOut(timeout)),
-                other => return other,
-            }
-        }
-        Ok(Some(total))
-    }
-
-    fn record(&self, commands: vk::CommandBuffer, parameters: Parameters, [x, y, z]: [u32; 3]) {
-        let (device, bytes) = (&self.gpu.raw, parameters.words().map(u32::to_ne_bytes));
-        // SAFETY: the buffer is recording, the counts are within the device's limits, and the
-        // addresses are those of allocations that outlive the submission.
+    fn lay_out(&mut self, bindings: u32) -> Result<(), Error> {
+        let (device, action) = (&self.gpu.raw, "lay out the shader's inputs");
+        let constants =
+            [vk::PushConstantRange { stage_flags: STAGE, offset: 0, size: CONSTANT_BYTES as u32 }];
+        let buffer = vk::DescriptorSetLayoutBinding::default()
+            .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+            .descriptor_count(1)
+            .stage_flags(STAGE);
+        let buffers = Vec::from_iter((0..bindings).map(|index| buffer.binding(index)));
+        let mut sets = Vec::new();
+        // SAFETY: each description is complete, and names only live handles.
         unsafe {
-            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, self.pipeline);
-            device.cmd_push_constants(commands, self.layout, STAGE, 0, bytes.as_flattened());
+            if bindings > 0 {
+                let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&buffers);
+                self.set_layout =
+                    device.create_descriptor_set_layout(&info, None).or_fail(action)?;
+                sets.push(self.set_layout);
+            }
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+            let info = info.push_constant_ranges(&constants);
+            self.layout = device.create_pipeline_layout(&info, None).or_fail(action)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn record(
+        &self,
+        commands: vk::CommandBuffer,
+        bindings: Option<&Bindings>,
+        constants: &[u8],
+        [x, y, z]: [u32; 3],
+    ) {
+        let (device, point) = (&self.gpu.raw, vk::PipelineBindPoint::COMPUTE);
+        // SAFETY: the buffer is recording, the counts are within the device's limits, and the
+        // addresses and bindings are those of allocations that outlive the submission.
+        unsafe {
+            device.cmd_bind_pipeline(commands, point, self.pipeline);
+            if let Some(Bindings { set, .. }) = bindings {
+                device.cmd_bind_descriptor_sets(commands, point, self.layout, 0, &[*set], &[]);
+            }
+            device.cmd_push_constants(commands, self.layout, STAGE, 0, constants);
             device.cmd_dispatch(commands, x, y, z);
         }
     }
@@ -170,6 +157,7 @@ impl Drop for Pipeline<'_> {
         self.gpu.release(|device| unsafe {
             device.destroy_pipeline(self.pipeline, None);
             device.destroy_pipeline_layout(self.layout, None);
+            device.destroy_descriptor_set_layout(self.set_layout, None);
             device.destroy_shader_module(self.shader, None);
         });
     }
