@@ -15,7 +15,7 @@ SCRIPTS = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: help setup build demo test long long-sweep long-division lint drift bench
 .PHONY: long-kernels long-census long-answers long-pipelines long-random
-.PHONY: bench-kernels bench-solver
+.PHONY: bench-kernels bench-solver bench-tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-15s %s\n", $$1, $$2 }'
@@ -77,3 +77,6 @@ bench-kernels: ## Time translated kernels beside their twins in GLSL
 
 bench-solver: setup ## Time the solver against the assembler alone
 	cargo bench --package wavelift-solver
+
+bench-tools: setup ## Time disasm and census beside llvm-objdump, and how translation scales; TOOLS takes flags
+	ROCRAND=$(ROCRAND) ROCSPARSE=$(ROCSPARSE) cargo bench --profile $(PROFILE) --package wavelift --bench tools -- $(TOOLS)
