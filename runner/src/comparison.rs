@@ -38,24 +38,37 @@ impl<'a> ForeignShader<'a> {
         }
         let mut resident = Resident::new(&self.pipeline, memory, launch)?;
         resident.bind(buffers, constants)?;
-        Ok(Loaded { resident, memory })
+        Ok(Loaded::new(resident, memory))
     }
 }
 
 /// A shader whose memory is on the device.
 pub struct Loaded<'a> {
-    pub(crate) resident: Resident<'a>,
-    pub(crate) memory: &'a Memory,
+    resident: Resident<'a>,
+    memory: &'a Memory,
+    /// The last run ended well, so the device has all the buffers.
+    has_run: bool,
 }
 
-impl Loaded<'_> {
-    /// Runs it once from the initial memory, and gives the time of the dispatch alone.
-    pub fn run(&mut self) -> Result<Duration, Error> {
-        self.resident.run(self.memory)
+impl<'a> Loaded<'a> {
+    pub(crate) fn new(resident: Resident<'a>, memory: &'a Memory) -> Self {
+        Loaded { resident, memory, has_run: false }
     }
 
-    /// What the last run left in a buffer.
+    /// Runs it once, and gives the time of the dispatch alone. `output` starts as it was loaded,
+    /// and the other buffers as the last run left them, which saves copying the inputs again.
+    pub fn run(&mut self, output: Buffer) -> Result<Duration, Error> {
+        let time = if self.has_run {
+            self.resident.run_again(self.memory, output)
+        } else {
+            self.resident.run(self.memory)
+        };
+        self.has_run = time.is_ok();
+        time
+    }
+
+    /// What the last run left in a buffer, if it ended well, and else what was loaded.
     pub fn read(&self, buffer: Buffer) -> Result<Vec<u8>, Error> {
-        self.resident.read(buffer)
+        if self.has_run { self.resident.read(buffer) } else { Ok(self.memory.bytes(buffer).into()) }
     }
 }

@@ -2,13 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use wavelift_translator::{
-    Denormals, Dispatch, Interrupted, Layout, Module, Profile, Program, calibration,
-};
+use wavelift_translator::{Dispatch, Interrupted, Layout, Module, Profile, Program};
 
+use crate::calibration::calibrate;
 use crate::memory::Arena;
 use crate::vulkan::{Gpu, Pipeline, Resident};
-use crate::{Error, Loaded, Memory};
+use crate::{Cache, Error, Loaded, Memory};
 
 /// Where the interpreter's memory lies: high enough that a lost upper word shows.
 const INTERPRETER_BASE: u64 = 0x7f00_0000_0000;
@@ -26,7 +25,11 @@ pub struct DeviceOptions {
 }
 
 /// An open device.
-pub struct Device(Option<(Gpu, Profile)>);
+pub struct Device {
+    /// `None` for the interpreter.
+    vulkan: Option<(Gpu, Profile)>,
+    pipelines: Option<Cache>,
+}
 
 /// How often and how widely to run a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,32 +57,44 @@ impl Device {
     /// Opens a device by its index, by part of its name, or by [`Self::INTERPRETER`]; with no
     /// choice, the best Vulkan device. A short probe measures its arithmetic.
     pub fn open(choice: Option<&str>, options: DeviceOptions) -> Result<Self, Error> {
+        Device::open_cached(choice, options, None)
+    }
+
+    /// As [`Self::open`], but what the probe shows and what the driver compiles are kept in `cache`.
+    /// With [`DeviceOptions::validate`] they are not, so that the layer sees all the work.
+    pub fn open_cached(
+        choice: Option<&str>,
+        options: DeviceOptions,
+        cache: Option<Cache>,
+    ) -> Result<Self, Error> {
         if choice.is_some_and(|name| name.eq_ignore_ascii_case(Self::INTERPRETER)) {
-            return Ok(Device(None));
+            return Ok(Device { vulkan: None, pipelines: None });
         }
         let gpu = Gpu::open(choice, options)?;
-        let profile = calibrate(&gpu, options)?;
+        let cache = cache.filter(|_| !options.validate);
+        let profile = calibrate(&gpu, options, cache.as_ref())?;
         tracing::info!(device = gpu.name(), ?profile);
-        Ok(Device(Some((gpu, if options.fast { profile.fast() } else { profile }))))
+        let vulkan = Some((gpu, if options.fast { profile.fast() } else { profile }));
+        Ok(Device { vulkan, pipelines: cache.filter(|cache| cache.keeps_pipelines) })
     }
 
     /// The driver's name for the device.
     pub fn name(&self) -> &str {
-        self.0.as_ref().map_or(Self::INTERPRETER, |(gpu, _)| gpu.name())
+        self.vulkan.as_ref().map_or(Self::INTERPRETER, |(gpu, _)| gpu.name())
     }
 
     /// Whether it is a GPU with memory of its own.
     pub fn is_discrete(&self) -> bool {
-        self.0.as_ref().is_some_and(|(gpu, _)| gpu.is_discrete())
+        self.vulkan.as_ref().is_some_and(|(gpu, _)| gpu.is_discrete())
     }
 
     pub(crate) fn gpu(&self) -> Result<&Gpu, Error> {
-        self.0.as_ref().map(|(gpu, _)| gpu).ok_or_else(not_vulkan)
+        self.vulkan.as_ref().map(|(gpu, _)| gpu).ok_or_else(not_vulkan)
     }
 
     /// What shaders are translated for; `None` for the interpreter.
     pub fn profile(&self) -> Option<&Profile> {
-        self.0.as_ref().map(|(_, profile)| profile)
+        self.vulkan.as_ref().map(|(_, profile)| profile)
     }
 
     /// Translates machine code for this device, and has the driver compile it.
@@ -87,9 +102,10 @@ impl Device {
         let (mut translate_time, mut compile_time) = Default::default();
         let program = timed(&mut translate_time, || Program::lift(words, layout))?;
         let mut compiled = None;
-        if let Some((gpu, profile)) = &self.0 {
+        if let Some((gpu, profile)) = &self.vulkan {
             let module = timed(&mut translate_time, || program.to_spirv(profile))?;
-            compiled = Some((timed(&mut compile_time, || Pipeline::new(gpu, &module))?, module));
+            let build = || Pipeline::new(gpu, &module, self.pipelines.as_ref());
+            compiled = Some((timed(&mut compile_time, build)?, module));
         }
         let layout = layout.clone();
         Ok(Shader { device: self, words, layout, program, compiled, translate_time, compile_time })
@@ -105,23 +121,6 @@ fn timed<T>(time: &mut Duration, work: impl FnOnce() -> T) -> T {
     let result = work();
     *time += start.elapsed();
     result
-}
-
-fn calibrate(gpu: &Gpu, options: DeviceOptions) -> Result<Profile, Error> {
-    let candidate = gpu.candidate_profile();
-    let mut memory = Memory::new(&calibration::user_data());
-    let probe = Pipeline::new(gpu, &calibration::probe(&candidate)?)?;
-    dispatch(&probe, &mut memory, &Launch::new([1; 3]))?;
-    let mut profile = calibration::judge(&candidate, &memory.words(Memory::USER_DATA))?;
-    if options.strict {
-        // Vulkan 1.3 has no way to promise a fused `Fma`, or denormals without the declaration.
-        (profile.fused_mul_add, profile.fused_mul_add64) = (false, false);
-        profile.keeps_denormals64 = false;
-        if profile.denormals == Denormals::Kept {
-            profile.denormals = Denormals::Flushed;
-        }
-    }
-    Ok(profile)
 }
 
 /// A program that is ready to run on one device.
@@ -153,7 +152,7 @@ impl Shader<'_> {
     /// [`Self::run`], they do not recover from an unaligned address.
     pub fn load<'a>(&'a self, memory: &'a Memory, launch: &Launch) -> Result<Loaded<'a>, Error> {
         let (pipeline, _) = self.compiled.as_ref().ok_or_else(not_vulkan)?;
-        Ok(Loaded { resident: Resident::new(pipeline, memory, launch)?, memory })
+        Ok(Loaded::new(Resident::new(pipeline, memory, launch)?, memory))
     }
 
     /// Runs it, and gives the median time of the dispatch alone. After an error, `memory` is as
@@ -164,7 +163,7 @@ impl Shader<'_> {
     pub fn run(&mut self, memory: &mut Memory, launch: &Launch) -> Result<Duration, Error> {
         let outcome = match &self.compiled {
             None => interpret(&self.program, memory, launch),
-            Some((pipeline, _)) => dispatch(pipeline, memory, launch),
+            Some((pipeline, _)) => pipeline.run(memory, launch),
         };
         if let Err(Error::Fault { fault, .. }) = &outcome
             && fault.met_misalignment
@@ -185,28 +184,17 @@ impl Shader<'_> {
     }
 }
 
-/// Gives the time of each run.
-fn dispatch(
-    pipeline: &Pipeline,
-    memory: &mut Memory,
-    launch: &Launch,
-) -> Result<Vec<Duration>, Error> {
-    let mut resident = Resident::new(pipeline, memory, launch)?;
-    let runs = (0..launch.repeat.max(1)).map(|_| resident.run(memory));
-    let times = runs.collect::<Result<_, _>>()?;
-    resident.read_back(memory)?;
-    Ok(times)
-}
-
 fn interpret(
     program: &Program,
     memory: &mut Memory,
     launch: &Launch,
 ) -> Result<Vec<Duration>, Error> {
     let (arena, base) = (Arena::plan(memory), INTERPRETER_BASE);
-    let mut image = vec![0; arena.size() as usize];
+    let mut image = Vec::new();
     let mut times = Vec::new();
     for _ in 0..launch.repeat.max(1) {
+        image.clear();
+        image.resize(arena.size() as usize, 0);
         arena.fill(memory, base, &mut image);
         let start = Instant::now();
         let outcome = program.interpret(Dispatch {

@@ -18,6 +18,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cache;
+mod calibration;
 mod comparison;
 mod device;
 mod error;
@@ -27,6 +29,7 @@ mod memory;
 #[allow(unsafe_code, reason = "every Vulkan call is unsafe")]
 mod vulkan;
 
+pub use cache::Cache;
 pub use comparison::{ForeignShader, Loaded};
 pub use device::{Device, DeviceOptions, Launch, Shader};
 pub use error::Error;

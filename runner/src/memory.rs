@@ -133,9 +133,8 @@ impl Arena {
         parameters
     }
 
-    /// Writes the block as it is before a dispatch, for the address `base`.
+    /// Writes the block as it is before a dispatch, for the address `base`, over zeros.
     pub fn fill(&self, memory: &Memory, base: u64, image: &mut [u8]) {
-        image.fill(0);
         let mut put =
             |at: u64, bytes: &[u8]| image[at as usize..][..bytes.len()].copy_from_slice(bytes);
         for (place, (_, bytes)) in self.places.iter().zip(&memory.buffers) {

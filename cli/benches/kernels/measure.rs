@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::Context;
 use wavelift_objects::CodeObject;
 use wavelift_runner::{
-    self as runner, Argument, Device, DeviceOptions, ForeignShader, Geometry, Image, Launch,
-    Loaded, Memory,
+    self as runner, Argument, Buffer, Device, DeviceOptions, ForeignShader, Geometry, Image,
+    Launch, Loaded, Memory,
 };
 use wavelift_translator::Mapping;
 
@@ -35,6 +35,8 @@ struct Peer<'a> {
     kernel: &'a Kernel,
     workload: &'a Workload,
     twin: Loaded<'a>,
+    /// The twin's.
+    output: Buffer,
     compile_time: Duration,
     reference: Reference,
     pocl: Option<Duration>,
@@ -73,10 +75,10 @@ impl<'a> Bench<'a> {
         let workload = &(kernel.workload)(self.size);
         let (mut memory, mut constants) = (Memory::new(&[]), Vec::new());
         let mut buffers = vec![None; workload.arguments.len()];
-        for (argument, buffer) in workload.arguments.iter().zip(&mut buffers) {
+        for (argument, buffer) in workload.arguments().into_iter().zip(&mut buffers) {
             match argument {
-                Argument::Buffer(bytes) => *buffer = Some(memory.add("a buffer", bytes.clone())),
-                Argument::Value(bytes) => constants.extend(words(bytes)),
+                Argument::Buffer(bytes) => *buffer = Some(memory.add("a buffer", bytes)),
+                Argument::Value(bytes) => constants.extend(words(&bytes)),
                 other => anyhow::bail!("a twin cannot take {other:?}"),
             }
         }
@@ -86,7 +88,7 @@ impl<'a> Bench<'a> {
         let shader = ForeignShader::new(&self.devices[0].1, &spirv, buffers.len())?;
         let launch = Launch::new([workload.grid[0], workload.grid[1], 1]);
         let mut twin = shader.load(&memory, &buffers, &constants, &launch)?;
-        twin.run()?;
+        twin.run(output)?;
         let reference = workload.answer.accept(twin.read(output)?).context("the twin")?;
 
         let pocl = self.pocl.as_ref().filter(|_| kernel.library.is_none()).map(|pocl| {
@@ -95,7 +97,7 @@ impl<'a> Bench<'a> {
             reference.check(&output).map(|()| median(times))
         });
         let (pocl, compile_time) = (pocl.transpose().context("PoCL")?, shader.compile_time);
-        let mut peer = Peer { kernel, workload, twin, compile_time, reference, pocl };
+        let mut peer = Peer { kernel, workload, twin, output, compile_time, reference, pocl };
         let mut rows = Vec::new();
         for target in &self.options.target {
             for (mode, device) in &self.devices {
@@ -120,7 +122,7 @@ impl<'a> Bench<'a> {
         let guest = runner::Kernel::new(&image, found.context("the object lacks the kernel")?);
         let axes = if workload.block[1] > 1 { 2 } else { 1 };
         let geometry = Geometry::new(&workload.grid[..axes], &workload.block[..axes])?;
-        let mut bound = guest.bind(&geometry, workload.arguments.clone())?;
+        let mut bound = guest.bind(&geometry, workload.arguments())?;
         (bound.layout.checked, bound.layout.mapping) = (mode == Mode::Default, Mapping::Narrow);
 
         let shader = device.prepare(image.words(), &bound.layout)?;
@@ -130,10 +132,10 @@ impl<'a> Bench<'a> {
             fs::write(folder.join(format!("{}-{target}-{}.spv", kernel.name, mode.name())), bytes)?;
         }
         let mut loaded = shader.load(&bound.memory, &Launch::new(geometry.grid))?;
-        let mut turn = || anyhow::Ok((loaded.run()?, peer.twin.run()?));
+        let output = bound.buffers[workload.output].context("the output is not a buffer")?;
+        let mut turn = || anyhow::Ok((loaded.run(output)?, peer.twin.run(peer.output)?));
         turn()?;
         let (own, twin) = (0..self.runs).map(|_| turn()).collect::<Result<_, _>>()?;
-        let output = bound.buffers[workload.output].context("the output is not a buffer")?;
         peer.reference.check(&loaded.read(output)?)?;
 
         let row = Row {

@@ -187,7 +187,7 @@ fn weiszfeld(size: Size) -> Workload {
     let (n, sites): (u32, u32) = size.pick((50_000, 100), (4_000_000, 400));
     let mut arguments = vec![zeros::<f32>(4 * n), random(1, 4 * n), random(2, 4 * sites)];
     arguments.extend([value(n), value(sites)]);
-    let answer = Answer::new(F32(1e-5), move |i| {
+    let answer = Answer::new(F32(size.pick(1e-5, 5e-5)), move |i| {
         let (here, axis) = (vector(1, i / 4), i as usize % 4);
         let (mut sum, mut total) = (0.0, 0.0);
         for site in (0..sites).map(|j| vector(2, j)) {

@@ -30,6 +30,21 @@ pub struct Workload {
     pub answer: Answer,
 }
 
+impl Workload {
+    /// A copy, made on every core, because copying takes far longer than a GPU's runs do.
+    pub fn arguments(&self) -> Vec<Argument> {
+        const PIECE: usize = 4 << 20;
+        let copy = |argument: &Argument| {
+            let Argument::Buffer(bytes) = argument else { return argument.clone() };
+            let mut copy = vec![0; bytes.len()];
+            let pieces = copy.par_chunks_mut(PIECE).zip(bytes.par_chunks(PIECE));
+            pieces.for_each(|(to, from)| to.copy_from_slice(from));
+            Argument::Buffer(copy)
+        };
+        self.arguments.iter().map(copy).collect()
+    }
+}
+
 pub trait Scalar: Copy + Send {
     type Bytes: Copy + Send + AsRef<[u8]>;
     fn bytes(self) -> Self::Bytes;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::Args;
-use wavelift_runner::{Device, DeviceOptions, Error};
+use wavelift_runner::{Cache, Device, DeviceOptions, Error};
 use wavelift_translator::{self as translator, Layout, Mapping};
 
 use super::code::{MappingChoice, instruction};
@@ -37,10 +37,15 @@ impl DeviceFlags {
             .map_or(if is_interpreter { Mapping::Exact } else { Mapping::Narrow }, Mapping::from)
     }
 
+    /// For commands that compile many shaders once each, or that time the driver.
     pub fn open(&self) -> anyhow::Result<Device> {
+        self.open_cached(Cache::of_user().map(Cache::without_pipelines))
+    }
+
+    pub fn open_cached(&self, cache: Option<Cache>) -> anyhow::Result<Device> {
         let mut options = DeviceOptions::default();
         (options.fast, options.strict, options.validate) = (self.fast, self.strict, self.validate);
-        Device::open(self.device.as_deref(), options).map_err(failure)
+        Device::open_cached(self.device.as_deref(), options, cache).map_err(failure)
     }
 }
 

@@ -152,6 +152,7 @@ impl Script {
     pub fn run(&self, flags: &str) -> String {
         let mut command = Command::new("sh");
         command.arg(&self.0).args(flags.split_whitespace());
+        command.env("WAVELIFT_CACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
         let output = command.env("WAVELIFT", env!("CARGO_BIN_EXE_wavelift")).output().unwrap();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         assert!(output.status.success(), "sh {} {flags}\n{text:.2000}", self.0.display());

@@ -2,6 +2,7 @@
 //! device. They need LLVM, a Vulkan driver, the validation layer and `spirv-val`.
 
 mod builds;
+mod caches;
 mod calls;
 mod cases;
 mod census;

@@ -107,6 +107,7 @@ impl Folder {
 
     pub fn wavelift_with(&self, line: &str, environment: &[(&str, &OsStr)]) -> Finished {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wavelift"));
+        command.env("WAVELIFT_CACHE", portable("cache"));
         command.args(line.split_whitespace()).envs(environment.iter().copied());
         let output = command.current_dir(self.0.path()).output().unwrap();
         let [out, errors] =

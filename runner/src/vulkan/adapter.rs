@@ -9,6 +9,7 @@ use wavelift_translator::{Denormals, Profile};
 use super::Attempt;
 use super::instance::{Instance, NO_DRIVER};
 use crate::Error;
+use crate::cache::Key;
 
 /// A Vulkan device, as it describes itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +31,8 @@ pub fn list_devices() -> Result<Vec<Listing>, Error> {
 pub(super) struct Adapter {
     pub handle: vk::PhysicalDevice,
     pub listing: Listing,
+    /// Tells this device under this driver from every other.
+    pub identity: Key,
     pub limits: vk::PhysicalDeviceLimits,
     pub max_allocation: u64,
     pub queue_family: u32,
@@ -115,13 +118,19 @@ impl Adapter {
             candidate.denormals = Denormals::Kept;
         }
         let driver = [v12.driver_name_as_c_str(), v12.driver_info_as_c_str()].map(text).join(" ");
+        let (core, name) = (&offer.core, text(offer.core.device_name_as_c_str()));
+        let numbers = [core.vendor_id, core.device_id, core.driver_version, core.api_version];
+        let uuids = [v11.device_uuid, v11.driver_uuid, core.pipeline_cache_uuid];
+        let identity = Key::new([
+            numbers.map(u32::to_le_bytes).as_flattened(),
+            uuids.as_flattened(),
+            name.as_bytes(),
+            driver.as_bytes(),
+        ]);
         Adapter {
             handle,
-            listing: Listing {
-                name: text(offer.core.device_name_as_c_str()),
-                driver,
-                lacks: offer.lacks(),
-            },
+            identity,
+            listing: Listing { name, driver, lacks: offer.lacks() },
             limits: offer.core.limits,
             max_allocation: v11.max_memory_allocation_size,
             queue_family: queue.map_or(0, |(index, _)| index),

@@ -10,6 +10,7 @@ use wavelift_translator::{Denormals, Profile};
 use super::Attempt;
 use super::adapter::Adapter;
 use super::instance::Instance;
+use crate::cache::Key;
 use crate::{DeviceOptions, Error};
 
 /// It is not `Sync`, which gives the queue the external synchronisation that it needs.
@@ -46,6 +47,14 @@ impl Gpu {
 
     pub fn name(&self) -> &str {
         &self.adapter.listing.name
+    }
+
+    /// The device, its driver, and the features that it was opened with.
+    pub fn identity(&self) -> Key {
+        Key::new([
+            self.adapter.identity.bytes(),
+            format!("{:?}", self.adapter.candidate).as_bytes(),
+        ])
     }
 
     pub fn is_discrete(&self) -> bool {

@@ -12,6 +12,7 @@ mod gpu;
 mod instance;
 mod pipeline;
 mod resident;
+mod stored;
 
 use ash::prelude::VkResult;
 

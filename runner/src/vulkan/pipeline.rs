@@ -9,8 +9,9 @@ use wavelift_translator::interface::Parameters;
 use super::allocation::Allocation;
 use super::bindings::Bindings;
 use super::commands::Commands;
-use super::{Attempt, Gpu};
-use crate::Error;
+use super::stored::Stored;
+use super::{Attempt, Gpu, Resident};
+use crate::{Cache, Error, Launch, Memory};
 
 const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
@@ -32,16 +33,21 @@ pub(crate) struct Pipeline<'a> {
 
 impl<'a> Pipeline<'a> {
     /// `module` was translated for this device's profile.
-    pub fn new(gpu: &'a Gpu, module: &Module) -> Result<Self, Error> {
+    pub fn new(gpu: &'a Gpu, module: &Module, cache: Option<&Cache>) -> Result<Self, Error> {
         check_limits(gpu, module)?;
-        let mut pipeline = Pipeline::build(gpu, &module.words, module.subgroup_size, 0)?;
+        let stored = cache.map(|cache| Stored::open(gpu, cache, module)).transpose()?;
+        let known = stored.as_ref().map_or(vk::PipelineCache::null(), |stored| stored.raw);
+        let mut pipeline = Pipeline::build(gpu, &module.words, module.subgroup_size, 0, known)?;
+        if let Some(stored) = stored {
+            stored.save();
+        }
         pipeline.spill_bytes = module.spill_bytes;
         Ok(pipeline)
     }
 
     /// A shader from elsewhere, whose first `bindings` of set 0 are storage buffers.
     pub fn foreign(gpu: &'a Gpu, words: &[u32], bindings: u32) -> Result<Self, Error> {
-        Pipeline::build(gpu, words, 1, bindings)
+        Pipeline::build(gpu, words, 1, bindings, vk::PipelineCache::null())
     }
 
     /// With a `subgroup_size` of one, any subgroups will do.
@@ -50,6 +56,7 @@ impl<'a> Pipeline<'a> {
         words: &[u32],
         subgroup_size: u32,
         bindings: u32,
+        cache: vk::PipelineCache,
     ) -> Result<Self, Error> {
         let (shader, set_layout, layout, pipeline) = Default::default();
         let commands = Commands::new(gpu)?;
@@ -72,11 +79,7 @@ impl<'a> Pipeline<'a> {
             let info = vk::ShaderModuleCreateInfo::default().code(words);
             this.shader = gpu.raw.create_shader_module(&info, None).or_fail(action)?;
             let info = vk::ComputePipelineCreateInfo::default().stage(stage.module(this.shader));
-            let made = gpu.raw.create_compute_pipelines(
-                Default::default(),
-                &[info.layout(this.layout)],
-                None,
-            );
+            let made = gpu.raw.create_compute_pipelines(cache, &[info.layout(this.layout)], None);
             this.pipeline = made.map_err(|(_, code)| code).or_fail(action)?[0];
         }
         // lavapipe puts off compiling until a dispatch, even an empty one.
@@ -112,6 +115,15 @@ impl<'a> Pipeline<'a> {
             self.layout = device.create_pipeline_layout(&info, None).or_fail(action)?;
         }
         Ok(())
+    }
+
+    /// Gives the time of each run.
+    pub fn run(&self, memory: &mut Memory, launch: &Launch) -> Result<Vec<Duration>, Error> {
+        let mut resident = Resident::new(self, memory, launch)?;
+        let runs = (0..launch.repeat.max(1)).map(|_| resident.run(memory));
+        let times = runs.collect::<Result<_, _>>()?;
+        resident.read_back(memory)?;
+        Ok(times)
     }
 
     pub(super) fn record(

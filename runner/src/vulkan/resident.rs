@@ -3,6 +3,7 @@
 //! All that a shader reads often lies in one block of the device's own memory, which is copied
 //! from and to the host's. Only the abort flag is within the reach of both.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
@@ -101,8 +102,26 @@ impl<'a> Resident<'a> {
 
     /// Runs once from the initial memory, which `memory` still is.
     pub fn run(&mut self, memory: &Memory) -> Result<Duration, Error> {
+        self.restore(0..self.arena.size())?;
+        self.dispatch(memory)
+    }
+
+    /// As [`Self::run`], after a good run that changed only this buffer.
+    pub fn run_again(&mut self, memory: &Memory, changed: Buffer) -> Result<Duration, Error> {
+        self.restore(self.arena.place(changed))?;
+        self.dispatch(memory)
+    }
+
+    fn restore(&self, place: Range<u64>) -> Result<(), Error> {
+        if place.is_empty() {
+            return Ok(());
+        }
+        let from = (&self.staging.allocation, place.start);
+        self.pipeline.commands.copy(from, self.at(place.start), place.end - place.start)
+    }
+
+    fn dispatch(&mut self, memory: &Memory) -> Result<Duration, Error> {
         let commands = &self.pipeline.commands;
-        commands.copy((&self.staging.allocation, 0), self.at(0), self.arena.size())?;
         self.abort.flag().store(0, Ordering::SeqCst);
         let time = self.run_grid()?;
         commands.copy(self.at(0), (&self.control.allocation, 0), CONTROL_BYTES as u64)?;

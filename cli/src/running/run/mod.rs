@@ -12,7 +12,7 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use serde_json::json;
 use wavelift_objects::KernelMetadata;
-use wavelift_runner::{Bound, Geometry, Image, Kernel, Launch, Shader};
+use wavelift_runner::{Bound, Cache, Geometry, Image, Kernel, Launch, Shader};
 
 use self::argument::Spec;
 use self::element::Element;
@@ -98,7 +98,7 @@ impl Run {
             );
         }
 
-        let device = self.device.open()?;
+        let device = self.device.open_cached(Cache::of_user())?;
         let explain = |error| failure_in(&image, &layout, &name, error);
         let mut shader = device.prepare(image.words(), &layout).map_err(explain)?;
         let mut launch = Launch::new(geometry.grid);
