@@ -111,7 +111,7 @@ fn main() -> anyhow::Result<()> {
     }
     println!("{}\n", bench.describe());
     report::print(&rows, &options);
-    ensure!(failures == 0, "{failures} measurements failed, and the tables leave them out");
+    ensure!(failures == 0, "the tables leave out the measurements that failed ({failures})");
     Ok(())
 }
 
