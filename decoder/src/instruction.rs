@@ -16,6 +16,7 @@ pub struct Instruction<'t> {
 }
 
 impl<'t> Instruction<'t> {
+    #[inline]
     pub(crate) fn new(
         decoded: wavelift_encoding::Instruction<'t>,
         opcodes: &'static [&'static [Opcode]],
@@ -25,6 +26,7 @@ impl<'t> Instruction<'t> {
 
     /// What it does; for a dual-issue instruction, what its first half does. Only tables from
     /// elsewhere can have an instruction with no opcode.
+    #[inline]
     pub fn opcode(&self) -> Option<Opcode> {
         let [family, form] = self.decoded.place();
         let built_in = self.opcodes.get(family).and_then(|forms| forms.get(form));
@@ -60,6 +62,7 @@ impl<'t> Instruction<'t> {
 impl<'t> Deref for Instruction<'t> {
     type Target = wavelift_encoding::Instruction<'t>;
 
+    #[inline]
     fn deref(&self) -> &Self::Target {
         &self.decoded
     }

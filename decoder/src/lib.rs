@@ -67,6 +67,7 @@ impl<'t> Decoder<'t> {
     }
 
     /// Decodes the first instruction of `bytes`.
+    #[inline]
     pub fn decode(&self, bytes: &[u8]) -> Result<Instruction<'t>, DecodeError> {
         self.tables.decode(bytes, self.wave).map(|decoded| Instruction::new(decoded, self.opcodes))
     }

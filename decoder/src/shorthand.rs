@@ -6,8 +6,12 @@ pub(crate) use wavelift_encoding::table::*;
 
 pub(crate) use crate::{Bits, BuiltIn, File, Opcode as O, WaveSize};
 
+pub(crate) const fn at(positions: &'static [u8]) -> Positions {
+    Positions::fixed(positions)
+}
+
 /// A toggle that the form does not have.
-pub(crate) const NEVER: Toggle = Toggle { bits: L(&[]), on: false };
+pub(crate) const NEVER: Toggle = Toggle { bits: at(&[]), on: false };
 
 /// Bits that all lie in the first two words.
 pub(crate) const fn head(bits: u64) -> Bits {

@@ -20,9 +20,11 @@ impl Bits {
     /// The first [`Bits::MAX_BYTES`] of `bytes`, padded with zeros.
     #[inline]
     pub fn from_bytes(bytes: &[u8]) -> Bits {
-        let mut padded = [0; Self::MAX_BYTES];
-        let length = bytes.len().min(Self::MAX_BYTES);
-        padded[..length].copy_from_slice(&bytes[..length]);
+        let padded = bytes.first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [0; Self::MAX_BYTES];
+            padded[..bytes.len()].copy_from_slice(bytes);
+            padded
+        });
         let (words, _) = padded.as_chunks();
         Bits(std::array::from_fn(|at| u32::from_le_bytes(words[at])))
     }
@@ -41,7 +43,9 @@ impl Bits {
     /// Every position in the whole words of the first `bytes` bytes.
     #[inline]
     pub fn first_bytes(bytes: usize) -> Bits {
-        Bits(std::array::from_fn(|at| if at < bytes / 4 { u32::MAX } else { 0 }))
+        static EDGE: [u32; 2 * WORDS] = [!0, !0, !0, !0, !0, !0, 0, 0, 0, 0, 0, 0];
+        let first = WORDS - (bytes / 4).min(WORDS);
+        Bits(std::array::from_fn(|at| EDGE[first + at]))
     }
 
     /// The set of these positions.
@@ -80,10 +84,11 @@ impl Bits {
     /// Whether no bit is set.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        *self == Bits::NONE
+        self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
     /// Whether every bit of `other` is set here.
+    #[inline]
     pub fn contains(&self, other: Bits) -> bool {
         *self & other == other
     }

@@ -1,6 +1,6 @@
 //! Finds the form that some bytes are an instance of.
 
-use crate::table::{Family, Form, Tables};
+use crate::table::Tables;
 use crate::{Bits, Instruction, WaveSize};
 
 /// Why some bytes are no instruction.
@@ -56,14 +56,11 @@ impl Tables {
         let word = Bits::from_bytes(bytes);
         let present = Bits::first_bytes(bytes.len());
         let mut error = DecodeError::Unknown;
-        for (index, family) in self.families.iter().enumerate() {
-            // The first word settles most families, and is the cheapest test.
-            if word.0[0] & family.mask.0[0] != family.bits.0[0]
-                || !((word ^ family.bits) & family.mask & present).is_empty()
-            {
+        for (index, family) in self.families.matching(word.0[0]) {
+            if !((word ^ family.bits) & family.mask & present).is_empty() {
                 continue;
             }
-            for (at, form) in family.forms_with_opcode_of(&word) {
+            for (at, form) in family.forms.with_opcode(family.opcode_bits.gather(&word)) {
                 let layout = family.layout(form);
                 if !((word ^ form.bits) & layout.mask & present).is_empty() {
                     continue;
@@ -102,13 +99,5 @@ impl Tables {
                 self.decode_as([index, at], form.bits ^ family.layout(form).example, wave).ok()
             })
         })
-    }
-}
-
-impl Family {
-    fn forms_with_opcode_of(&self, word: &Bits) -> impl Iterator<Item = (usize, &Form)> {
-        let opcode = word.gather(&self.opcode_bits);
-        let first = self.forms.partition_point(|form| form.opcode < opcode);
-        self.forms.iter().enumerate().skip(first).take_while(move |(_, form)| form.opcode == opcode)
     }
 }

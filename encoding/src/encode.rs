@@ -1,7 +1,8 @@
 //! Writes operands and modifiers into an instruction's bits.
 
 use crate::table::{
-    Common, Field, Kind, Meaning, ModifierEntry, ModifierShape, OperandEntry, Registers, Toggle,
+    Common, Field, Form, Kind, Meaning, ModifierEntry, ModifierShape, OperandEntry, Registers,
+    Toggle,
 };
 use crate::{Bits, DecodeError, File, Half, Instruction, Modifier, ModifierValue, Operand, Value};
 
@@ -31,9 +32,9 @@ struct Writer {
 }
 
 impl Writer {
+    #[inline]
     fn field(&mut self, field: &Field, value: i64) -> Option<()> {
-        self.set |= field.write(value)?;
-        Some(())
+        field.write_into(value, &mut self.set).then_some(())
     }
 
     #[inline]
@@ -44,10 +45,20 @@ impl Writer {
         Some(())
     }
 
+    #[inline]
+    fn copy(&mut self, field: &Field, word: &Bits) {
+        field.bits.scatter(field.bits.gather(word), &mut self.set);
+    }
+
+    fn finish(self, form: &Form) -> Bits {
+        (form.bits | self.set) ^ self.flipped
+    }
+
     fn choice(&mut self, field: &Field, spelling: &str) -> Option<()> {
         self.field(field, field.choices.iter().find(|choice| *choice.1 == *spelling)?.0.into())
     }
 
+    #[inline(always)]
     fn modifier(&mut self, entry: &ModifierEntry, value: ModifierValue<'_>) -> Option<()> {
         match (&entry.shape, value) {
             (ModifierShape::Flag { toggle }, ModifierValue::Flag(on)) => self.toggle(toggle, on),
@@ -65,6 +76,7 @@ impl Writer {
         }
     }
 
+    #[inline(always)]
     fn operand(
         &mut self,
         common: &Common,
@@ -82,6 +94,7 @@ impl Writer {
         }
     }
 
+    #[inline(always)]
     fn registers(
         &mut self,
         common: &Common,
@@ -113,7 +126,9 @@ impl Writer {
             }
             Value::Literal(number) => {
                 let word = self.set.0.get_mut(usize::from(registers.literal.as_ref()?.word))?;
-                *word |= Bits::scatter(number, &common.literal_bits).0[0];
+                let mut placed = Bits::NONE;
+                common.literal_bits.scatter(number, &mut placed);
+                *word |= placed.0[0];
             }
             _ => {}
         }
@@ -123,11 +138,14 @@ impl Writer {
 
 impl Common {
     /// The code of a value in the shared source numbering.
+    #[inline]
     pub fn code_of(&self, value: Value<'_>) -> Option<u32> {
-        if let Value::Register { file, index, .. } = value {
-            let run = self.registers(file).filter(|run| index < run.length)?;
-            return Some(u32::from(run.code) + u32::from(index));
-        }
+        let Value::Register { file, index, .. } = value else { return self.search_code(value) };
+        let (first, length) = self.sources.file(file)?;
+        (index < length).then(|| u32::from(first) + u32::from(index))
+    }
+
+    fn search_code(&self, value: Value<'_>) -> Option<u32> {
         self.sources.iter().find_map(|run| {
             let offset = match (&run.meaning, value) {
                 (Meaning::Integers { first, step }, Value::Integer(number)) => {
@@ -162,7 +180,46 @@ impl<'t> Instruction<'t> {
         for (entry, modifier) in self.modifier_entries().zip(modifiers) {
             writer.modifier(entry, modifier.value)?;
         }
-        Some((self.form.bits | writer.set) ^ writer.flipped)
+        Some(writer.finish(self.form))
+    }
+
+    /// What the assembler writes for this instruction's own text.
+    pub(crate) fn written(&self) -> Option<Bits> {
+        let mut writer = Writer::default();
+        for entry in self.operand_entries() {
+            if self.is_bare_code(entry) {
+                writer.copy(&entry.field, &self.word);
+            } else {
+                writer.operand(&self.tables.common, entry, self.operand_at(entry)?)?;
+            }
+        }
+        for entry in self.modifier_entries() {
+            match entry.field() {
+                None if entry.toggles().iter().all(|toggle| self.is_at_rest(toggle)) => {}
+                _ => writer.modifier(entry, self.read_modifier(entry).ok()?.value)?,
+            }
+        }
+        Some(writer.finish(self.form))
+    }
+
+    /// Whether an operand is no more than the code in its field. Decoding has found the code legal,
+    /// and no two codes mean the same, so the assembler would write it again.
+    #[inline]
+    fn is_bare_code(&self, entry: &OperandEntry) -> bool {
+        entry.registers.as_ref().is_some_and(|it| {
+            (it.count_rule.is_none() & it.instead.is_none() & it.high.is_none())
+                && (it.count != 0) & (it.wave64_count != Some(0))
+                && !(self.has_literal & it.literal.is_some())
+                && self.is_at_rest(&it.neg)
+                && self.is_at_rest(&it.abs)
+                && self.is_at_rest(&it.sext)
+                && self.is_at_rest(&it.accumulator)
+        })
+    }
+
+    #[inline(always)]
+    fn is_at_rest(&self, toggle: &Toggle) -> bool {
+        toggle.bits.all_differ(&self.word, &self.form.bits) == Some(false)
     }
 
     /// The same instruction with another operand at `index`. The result grows or shrinks with a

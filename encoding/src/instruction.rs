@@ -14,12 +14,14 @@ pub struct Instruction<'t> {
     pub(crate) layout: &'t Layout,
     pub(crate) word: Bits,
     pub(crate) wave: WaveSize,
+    pub(crate) has_literal: bool,
     place: [u16; 2],
     size: u8,
 }
 
 impl<'t> Instruction<'t> {
     /// Checks that every field of `word` can be read as the form at `place`.
+    #[inline(always)]
     pub(crate) fn new(
         tables: &'t Tables,
         place: [usize; 2],
@@ -31,7 +33,8 @@ impl<'t> Instruction<'t> {
         let form = &family.forms[place[1]];
         let layout = family.layout(form);
         let place = place.map(|at| at as u16);
-        let mut this = Self { tables, family, form, layout, word, wave, place, size: layout.size };
+        let (size, has_literal) = (layout.size, false);
+        let mut this = Self { tables, family, form, layout, word, wave, has_literal, place, size };
         let fits = |size: u8| match usize::from(size) {
             needed if needed > available => Err(DecodeError::Truncated { needed }),
             _ => Ok(()),
@@ -47,35 +50,40 @@ impl<'t> Instruction<'t> {
         for entry in this.operand_entries() {
             if let Value::Literal(_) = this.read_operand(entry)?.value {
                 this.size = this.size.max(entry.literal_end());
+                this.has_literal = true;
             }
         }
         fits(this.size)?;
-        this.word &= Bits::first_bytes(this.size());
-        Ok(this)
+        Ok(Self { word: word & Bits::first_bytes(this.size()), ..this })
     }
 
     /// The mnemonic as LLVM prints it, such as `v_add_f32_e64`. A dual-issue instruction has both
     /// of its own, with ` :: ` between them.
+    #[inline]
     pub fn mnemonic(&self) -> &'t str {
         &self.form.mnemonic
     }
 
     /// The name of its family, such as `vop3`.
+    #[inline]
     pub fn family(&self) -> &'t str {
         &self.family.name
     }
 
     /// The indices of its family in the tables, and of its form in the family.
+    #[inline]
     pub fn place(&self) -> [usize; 2] {
         self.place.map(usize::from)
     }
 
     /// Its length in bytes, with any literal.
+    #[inline]
     pub fn size(&self) -> usize {
         self.size.into()
     }
 
     /// Its raw words, with any literal.
+    #[inline]
     pub fn words(&self) -> &[u32] {
         &self.word.0[..self.size() / 4]
     }
@@ -86,33 +94,37 @@ impl<'t> Instruction<'t> {
     }
 
     /// The operands in the order of the text, including those that are only spelled, like `vcc`.
+    #[inline]
     pub fn operands(&self) -> impl Iterator<Item = Operand<'t>> + use<'t> {
         let this = *self;
-        self.operand_entries().filter_map(move |entry| this.read_operand(entry).ok())
+        self.operand_entries().filter_map(move |entry| this.operand_at(entry))
     }
 
     /// The operand at `index` in the text.
     pub fn operand(&self, index: usize) -> Option<Operand<'t>> {
-        self.read_operand(self.operand_entries().nth(index)?).ok()
+        self.operand_at(self.operand_entries().nth(index)?)
     }
 
     /// For a dual-issue instruction, the index of the second half's first operand.
+    #[inline]
     pub fn second_half(&self) -> Option<usize> {
         self.operand_entries().position(|entry| *entry.before == *crate::table::DUAL)
     }
 
     /// Every modifier that the form has, at its default or not.
+    #[inline]
     pub fn modifiers(&self) -> impl Iterator<Item = Modifier<'t>> + use<'t> {
         let this = *self;
-        self.modifier_entries().filter_map(move |entry| this.read_modifier(entry).ok())
+        self.modifier_entries().filter_map(move |entry| this.modifier_at(entry))
     }
 
     /// The modifier of this name, if the form has it.
     pub fn modifier(&self, name: &str) -> Option<Modifier<'t>> {
-        self.read_modifier(self.modifier_entries().find(|entry| *entry.name == *name)?).ok()
+        self.modifier_at(self.modifier_entries().find(|entry| *entry.name == *name)?)
     }
 
     /// For a branch or call, the distance in bytes from this instruction's start to its target.
+    #[inline]
     pub fn branch_offset(&self) -> Option<i64> {
         let field = &self.operand_entries().find(|entry| entry.branch)?.field;
         Some(i64::from(self.size) + 4 * field.sign_extend(field.read(&self.word)))
@@ -122,17 +134,17 @@ impl<'t> Instruction<'t> {
     /// itself has only as many as the assembler can write, but `op_sel` reaches the others.
     pub fn whole_literal(&self, index: usize) -> Option<(Bits, u32)> {
         let entry = self.operand_entries().nth(index)?;
-        let Value::Literal(_) = self.read_operand(entry).ok()?.value else { return None };
+        let Value::Literal(_) = self.operand_at(entry)?.value else { return None };
         let end = usize::from(entry.literal_end());
         let place = Bits::first_bytes(end) & !Bits::first_bytes(end.checked_sub(4)?);
         let word = Bits::from_word(*self.words().get(end / 4 - 1)?);
-        Some((place, word.gather(&self.tables.common.literal_bits)))
+        Some((place, self.tables.common.literal_bits.gather(&word)))
     }
 
     /// The bits that assembling the text would not give back.
     pub fn unexplained(&self) -> Bits {
-        let written = self.write(self.operands(), self.modifiers());
-        let differing = written.map_or(Bits::first_bytes(self.size()), |word| word ^ self.word);
+        let differing =
+            self.written().map_or(Bits::first_bytes(self.size()), |word| word ^ self.word);
         let shortened = self
             .operand_entries()
             .map(|entry| &entry.field)
@@ -152,18 +164,29 @@ impl<'t> Instruction<'t> {
             return unexplained;
         }
         let is_off = |entry: &&OperandEntry| {
-            self.read_operand(entry).is_ok_and(|operand| operand.value == Value::Off)
+            self.operand_at(entry).is_some_and(|operand| operand.value == Value::Off)
         };
         let off = self.operand_entries().filter(is_off);
         off.fold(unexplained, |rest, entry| rest & !Bits::of(&entry.field.bits))
     }
 
+    /// Reading is inlined where it runs for every instruction; the rest share this copy.
+    pub(crate) fn operand_at(&self, entry: &'t OperandEntry) -> Option<Operand<'t>> {
+        self.read_operand(entry).ok()
+    }
+
+    fn modifier_at(&self, entry: &'t ModifierEntry) -> Option<Modifier<'t>> {
+        self.read_modifier(entry).ok()
+    }
+
+    #[inline]
     pub(crate) fn operand_entries(
         &self,
     ) -> impl ExactSizeIterator<Item = &'t OperandEntry> + use<'t> {
         self.family.operands_of(self.layout)
     }
 
+    #[inline]
     pub(crate) fn modifier_entries(&self) -> impl Iterator<Item = &'t ModifierEntry> + use<'t> {
         self.family.modifiers_of(self.layout)
     }

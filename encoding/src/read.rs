@@ -11,11 +11,13 @@ use crate::{
 /// The role of a number that is a whole word of the instruction, as in `v_madak_f32`.
 const LITERAL_ROLE: &str = "literal";
 
+#[cold]
 fn malformed(bits: &[u8], fault: Fault) -> DecodeError {
     DecodeError::Malformed { bit: bits.iter().copied().min().unwrap_or(0), fault }
 }
 
 impl<'t> Instruction<'t> {
+    #[inline(always)]
     pub(crate) fn read_operand(&self, entry: &'t OperandEntry) -> Result<Operand<'t>, DecodeError> {
         let field = &entry.field;
         let mut operand = Operand { name: &entry.name, ..Value::Off.into() };
@@ -33,6 +35,7 @@ impl<'t> Instruction<'t> {
         Ok(operand)
     }
 
+    #[inline(always)]
     pub(crate) fn read_modifier(
         &self,
         entry: &'t ModifierEntry,
@@ -66,13 +69,13 @@ impl<'t> Instruction<'t> {
 
     #[inline]
     fn read_toggle(&self, toggle: &Toggle) -> Result<bool, DecodeError> {
-        if toggle.bits.is_empty() {
-            return Ok(toggle.on);
+        match toggle.bits.all_differ(&self.word, &self.form.bits) {
+            Some(is_flipped) => Ok(toggle.on != is_flipped),
+            None => Err(malformed(&toggle.bits, Fault::Reserved)),
         }
-        let state = toggle.read(&(self.word ^ self.form.bits));
-        state.ok_or_else(|| malformed(&toggle.bits, Fault::Reserved))
     }
 
+    #[inline]
     fn read_choice(&self, field: &'t Field) -> Result<&'t str, DecodeError> {
         field.choice(field.read(&self.word)).ok_or_else(|| malformed(&field.bits, Fault::Reserved))
     }
@@ -83,6 +86,7 @@ impl<'t> Instruction<'t> {
         value.ok_or_else(|| malformed(&field.bits, Fault::Reserved))
     }
 
+    #[inline]
     pub(crate) fn register_count(&self, registers: &Registers) -> Result<u8, DecodeError> {
         match &registers.count_rule {
             Some(rule) => {
@@ -97,6 +101,7 @@ impl<'t> Instruction<'t> {
         }
     }
 
+    #[inline(always)]
     fn read_registers(
         &self,
         field: &Field,
@@ -122,7 +127,7 @@ impl<'t> Instruction<'t> {
         let mut number = field.read(&self.word);
         let first_vector = match field.kind {
             Kind::Vector => Some(0),
-            _ => self.tables.common.registers(File::Vector).map(|run| i64::from(run.code)),
+            _ => self.tables.common.sources.file(File::Vector).map(|(code, _)| i64::from(code)),
         };
         let Some(first_vector) = first_vector.filter(|&first| number >= first) else {
             operand.value = self.source(number as u32, registers, count).map_err(at_field)?;
@@ -146,11 +151,12 @@ impl<'t> Instruction<'t> {
         Ok(())
     }
 
+    #[inline]
     fn register(&self, file: File, index: u32, count: u8, step: u8) -> Result<Value<'t>, Fault> {
-        let length = self.tables.common.registers(file).map_or(0, |run| run.length);
+        let length = self.tables.common.sources.file(file).map_or(0, |(_, length)| length);
         if step == 0 {
             Err(Fault::WrongSort)
-        } else if !index.is_multiple_of(step.into()) {
+        } else if step > 1 && !index.is_multiple_of(step.into()) {
             Err(Fault::Misaligned)
         } else if index.saturating_add(count.into()) > length.into() {
             Err(Fault::PastTheEnd)
@@ -160,6 +166,7 @@ impl<'t> Instruction<'t> {
     }
 
     /// What a code other than a vector register's stands for in this operand.
+    #[inline(always)]
     fn source(&self, code: u32, registers: &Registers, count: u8) -> Result<Value<'t>, Fault> {
         let common = &self.tables.common;
         let run = common.source(code).ok_or(Fault::Reserved)?;
@@ -194,8 +201,11 @@ impl<'t> Instruction<'t> {
             Meaning::Literal => {
                 let rule = registers.literal.as_ref().ok_or(Fault::WrongSort)?;
                 let word = self.word.0.get(usize::from(rule.word)).ok_or(Fault::WrongSort)?;
-                let bits = common.literal_bits.get(..rule.width.into()).ok_or(Fault::WrongSort)?;
-                Ok(Value::Literal(Bits::from_word(*word).gather(bits)))
+                if usize::from(rule.width) > common.literal_bits.len() {
+                    return Err(Fault::WrongSort);
+                }
+                let beyond = u32::MAX.checked_shl(rule.width.into()).unwrap_or(0);
+                Ok(Value::Literal(common.literal_bits.gather(&Bits::from_word(*word)) & !beyond))
             }
             Meaning::Integers { .. } | Meaning::Float { .. } => Err(Fault::WrongSort),
         }

@@ -125,3 +125,70 @@ impl From<String> for Text {
         Text::Owned(text.into())
     }
 }
+
+/// Makes a struct with the field `list` and the function `new` stand in for that list.
+macro_rules! behave_as_list {
+    ($name:ident, $item:ty) => {
+        impl std::ops::Deref for $name {
+            type Target = [$item];
+
+            #[inline]
+            fn deref(&self) -> &[$item] {
+                &self.list
+            }
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self::new(List::default())
+            }
+        }
+
+        impl PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                self.list == other.list
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.list.fmt(f)
+            }
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                self.list.serialize(serializer)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                List::deserialize(from).map(Self::new)
+            }
+        }
+
+        impl FromIterator<$item> for $name {
+            fn from_iter<I: IntoIterator<Item = $item>>(items: I) -> Self {
+                Self::new(items.into_iter().collect())
+            }
+        }
+
+        impl From<Vec<$item>> for $name {
+            fn from(items: Vec<$item>) -> Self {
+                Self::new(items.into())
+            }
+        }
+
+        impl<'a> IntoIterator for &'a $name {
+            type Item = &'a $item;
+            type IntoIter = std::slice::Iter<'a, $item>;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.iter()
+            }
+        }
+    };
+}
+
+pub(crate) use behave_as_list;

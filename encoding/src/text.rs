@@ -3,26 +3,67 @@
 use std::fmt::{self, Write};
 
 use crate::table::{Common, DUAL, Fold, Meaning, OperandEntry, Style};
-use crate::{Half, Instruction, ModifierValue, Operand, Value};
+use crate::{File, Half, Instruction, ModifierValue, Operand, Value};
 
 /// [`Style::HexWhenLarge`] is decimal up to here, as LLVM prints inline integers.
 const GREATEST_SMALL: i64 = 64;
 
 pub(crate) fn write_number(f: &mut impl Write, number: i64, style: Style) -> fmt::Result {
-    let sign = if number < 0 { "-" } else { "" };
+    if number < 0 {
+        f.write_char('-')?;
+    }
     match style {
-        Style::HexWhenLarge if number <= GREATEST_SMALL => write!(f, "{number}"),
-        Style::Decimal => write!(f, "{number}"),
-        Style::Hex | Style::HexWhenLarge => write!(f, "{sign}{:#x}", number.unsigned_abs()),
+        Style::HexWhenLarge if number <= GREATEST_SMALL => write_decimal(f, number.unsigned_abs()),
+        Style::Decimal => write_decimal(f, number.unsigned_abs()),
+        Style::Hex | Style::HexWhenLarge => write_hex(f, number.unsigned_abs()),
     }
 }
 
-/// Register numbers are most of all text, and this is several times quicker than `write!`.
-fn write_index(f: &mut impl Write, index: u16) -> fmt::Result {
-    if index >= 10 {
-        write_index(f, index / 10)?;
+/// Small numbers are most of all text, and this is several times quicker than `write!`.
+#[inline(always)]
+fn write_decimal(f: &mut impl Write, number: u64) -> fmt::Result {
+    let digit = |place: u64| char::from(b'0' + (number / place % 10) as u8);
+    match number {
+        10_000.. => return write!(f, "{number}"),
+        1000.. => [1000, 100, 10].into_iter().try_for_each(|at| f.write_char(digit(at)))?,
+        100.. => [100, 10].into_iter().try_for_each(|at| f.write_char(digit(at)))?,
+        10.. => f.write_char(digit(10))?,
+        _ => {}
     }
-    f.write_char(char::from(b'0' + (index % 10) as u8))
+    f.write_char(digit(1))
+}
+
+fn write_hex(f: &mut impl Write, number: u64) -> fmt::Result {
+    f.write_str("0x")?;
+    let digit = |place: u32| b"0123456789abcdef"[(number >> (4 * place)) as usize & 15];
+    (0..=(number | 1).ilog2() / 4).rev().try_for_each(|place| f.write_char(digit(place).into()))
+}
+
+#[inline(always)]
+fn write_registers(f: &mut impl Write, file: File, index: u16, count: u8) -> fmt::Result {
+    match file.prefix().as_bytes() {
+        &[letter] => f.write_char(letter.into())?,
+        _ => f.write_str(file.prefix())?,
+    }
+    if count == 1 {
+        return write_decimal(f, index.into());
+    }
+    f.write_char('[')?;
+    write_decimal(f, index.into())?;
+    f.write_char(':')?;
+    write_decimal(f, u64::from(index) + u64::from(count) - 1)?;
+    f.write_char(']')
+}
+
+/// Most of the text around an operand is one of these, and a known length is quicker to copy.
+#[inline]
+fn write_short(f: &mut impl Write, text: &str) -> fmt::Result {
+    match text {
+        "" => Ok(()),
+        " " => f.write_char(' '),
+        ", " => f.write_str(", "),
+        _ => f.write_str(text),
+    }
 }
 
 impl Fold {
@@ -38,6 +79,7 @@ impl Fold {
     ];
 
     /// The bits of an inline constant under this fold, if it applies to the constant.
+    #[inline]
     pub fn bits(self, constant: Value<'_>) -> Option<u32> {
         match (self, constant) {
             (Fold::Natural, Value::Integer(number)) => u32::try_from(number).ok(),
@@ -58,18 +100,29 @@ impl Fold {
 impl Common {
     /// The inline constant that has these bits under one of `folds`.
     fn folded(&self, literal: u32, folds: &[Fold]) -> Option<Value<'static>> {
-        let integers = [literal as i32, (literal as i16).into()].map(Value::Integer);
-        let floats = self.sources.iter().filter_map(|run| match run.meaning {
-            Meaning::Float { value, .. } => Some(Value::Float(value)),
-            _ => None,
-        });
-        let mut inline =
-            integers.into_iter().filter(|&it| self.code_of(it).is_some()).chain(floats);
-        inline.find(|&it| folds.iter().any(|fold| fold.bits(it) == Some(literal)))
+        folds.iter().find_map(|&fold| {
+            let is_it = |it: &Value| fold.bits(*it) == Some(literal);
+            match fold {
+                Fold::Natural | Fold::Negative16 | Fold::Negative32 => {
+                    let integers = [literal as i32, (literal as i16).into()].map(Value::Integer);
+                    integers.into_iter().find(is_it).filter(|&it| self.code_of(it).is_some())
+                }
+                Fold::F16 | Fold::Bf16 if literal > u16::MAX.into() => None,
+                Fold::F16 | Fold::Bf16 | Fold::F32 | Fold::F64 => {
+                    let mut floats = self.sources.floats_and_later().iter().filter_map(|run| {
+                        match run.meaning {
+                            Meaning::Float { value, .. } => Some(Value::Float(value)),
+                            _ => None,
+                        }
+                    });
+                    floats.find(is_it)
+                }
+            }
+        })
     }
 
     fn float_spelling(&self, number: f64, is_double: bool) -> &str {
-        let found = self.sources.iter().find_map(|run| match &run.meaning {
+        let found = self.sources.floats_and_later().iter().find_map(|run| match &run.meaning {
             Meaning::Float { value, single, double } if *value == number => {
                 Some(if is_double { double } else { single })
             }
@@ -94,25 +147,15 @@ impl<'t> Instruction<'t> {
     ) -> fmt::Result {
         let common = &self.tables.common;
         match (value, &entry.registers) {
-            (Value::Register { file, index, count }, _) => {
-                f.write_str(file.prefix())?;
-                if count == 1 {
-                    return write_index(f, index);
-                }
-                f.write_char('[')?;
-                write_index(f, index)?;
-                f.write_char(':')?;
-                write_index(f, index + u16::from(count) - 1)?;
-                f.write_char(']')
-            }
+            (Value::Register { file, index, count }, _) => write_registers(f, file, index, count),
             (Value::Special { name, .. } | Value::Word(name), _) => f.write_str(name),
-            (Value::Integer(number), _) => write!(f, "{number}"),
+            (Value::Integer(number), _) => write_number(f, number.into(), Style::Decimal),
             (Value::Float(number), registers) => {
                 let is_double = registers.as_ref().is_some_and(|registers| registers.double);
                 f.write_str(common.float_spelling(number, is_double))
             }
             (Value::Literal(bits), _) if self.needs_lit(entry, bits) => write!(f, "lit({bits:#x})"),
-            (Value::Literal(bits), Some(_)) => write!(f, "{bits:#x}"),
+            (Value::Literal(bits), Some(_)) => write_hex(f, bits.into()),
             // LLVM prints floats here too, but assembles them wrongly.
             (Value::Literal(bits), None) => match common.folded(bits, &[Fold::Negative32]) {
                 Some(constant) if entry.field.style == Style::HexWhenLarge => {
@@ -126,15 +169,28 @@ impl<'t> Instruction<'t> {
         }
     }
 
+    #[inline(always)]
     fn write_operand(
         &self,
         f: &mut impl Write,
         entry: &OperandEntry,
         it: Operand<'_>,
     ) -> fmt::Result {
-        if !(it.neg || it.abs || it.sext || it.half.is_some()) {
-            return self.write_value(f, entry, it.value);
+        match (it.value, it.neg || it.abs || it.sext || it.half.is_some()) {
+            (Value::Register { file, index, count }, false) => {
+                write_registers(f, file, index, count)
+            }
+            (value, false) => self.write_value(f, entry, value),
+            (_, true) => self.write_wrapped(f, entry, it),
         }
+    }
+
+    fn write_wrapped(
+        &self,
+        f: &mut impl Write,
+        entry: &OperandEntry,
+        it: Operand<'_>,
+    ) -> fmt::Result {
         // A minus sign would become part of a bare number.
         let is_number = matches!(it.value, Value::Integer(_) | Value::Float(_) | Value::Literal(_));
         // LLVM prints `|lit(1)|`, and assembles that as an inline constant.
@@ -157,13 +213,15 @@ impl<'t> Instruction<'t> {
     /// Writes the text, with `label` in place of a branch's distance if there is one.
     pub fn write_text(&self, f: &mut impl Write, label: Option<&dyn fmt::Display>) -> fmt::Result {
         let mnemonic = self.mnemonic();
-        let (first, second) = match mnemonic.bytes().position(|byte| byte == b' ') {
+        let space = self.second_half().and_then(|_| mnemonic.bytes().position(|byte| byte == b' '));
+        let (first, second) = match space {
             Some(end) => (&mnemonic[..end], mnemonic.get(end + DUAL.len()..).unwrap_or("")),
             None => (mnemonic, ""),
         };
         f.write_str(first)?;
-        for (entry, operand) in self.operand_entries().zip(self.operands()) {
-            f.write_str(&entry.before)?;
+        for entry in self.operand_entries() {
+            let operand = self.read_operand(entry).map_err(|_| fmt::Error)?;
+            write_short(f, &entry.before)?;
             if *entry.before == *DUAL {
                 write!(f, "{second} ")?;
             }
@@ -171,10 +229,13 @@ impl<'t> Instruction<'t> {
                 Some(label) => write!(f, "{label}")?,
                 None => self.write_operand(f, entry, operand)?,
             }
-            f.write_str(&entry.after)?;
+            write_short(f, &entry.after)?;
         }
-        let modifiers = self.modifier_entries().zip(self.modifiers());
-        for (entry, modifier) in modifiers.filter(|(_, modifier)| !modifier.is_default) {
+        for entry in self.modifier_entries() {
+            let modifier = self.read_modifier(entry).map_err(|_| fmt::Error)?;
+            if modifier.is_default {
+                continue;
+            }
             f.write_char(' ')?;
             f.write_str(&entry.before)?;
             match modifier.value {
@@ -184,7 +245,8 @@ impl<'t> Instruction<'t> {
                 }
                 ModifierValue::List { bits, length } => {
                     for at in 0..length {
-                        write!(f, "{}{}", if at == 0 { '[' } else { ',' }, bits >> at & 1)?;
+                        f.write_char(if at == 0 { '[' } else { ',' })?;
+                        write_decimal(f, (bits >> at & 1).into())?;
                     }
                     f.write_char(']')?;
                 }

@@ -1,7 +1,7 @@
 //! Checks a table that came from a file, so that the engine can rely on its shape.
 
-use crate::Bits;
 use crate::table::{Common, Family, Field, Kind, Meaning, OperandEntry};
+use crate::{Bits, Value};
 
 fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(fault()) }
@@ -43,6 +43,22 @@ fn operand(entry: &OperandEntry, common: &Common) -> Result<(), String> {
     })
 }
 
+/// The values that the code at `offset` in a run can be read as.
+fn meanings(run: &Meaning, offset: u16) -> impl Iterator<Item = Value<'_>> {
+    let (value, pair) = match run {
+        &Meaning::Registers { file } => (Value::Register { file, index: offset, count: 1 }, None),
+        Meaning::Integers { first, step } => {
+            (Value::Integer(first.wrapping_add(step * i32::from(offset))), None)
+        }
+        &Meaning::Float { value, .. } => (Value::Float(value), None),
+        Meaning::Special { single, pair } => {
+            (Value::Special { name: single, count: 1 }, pair.as_deref())
+        }
+        Meaning::Literal => (Value::Literal(0), None),
+    };
+    std::iter::once(value).chain(pair.map(|name| Value::Special { name, count: 2 }))
+}
+
 impl Common {
     pub(crate) fn validate(&self) -> Result<(), String> {
         positions("the literal", &self.literal_bits, 32)?;
@@ -54,6 +70,16 @@ impl Common {
             _ => true,
         });
         require(unit_steps, || "inline integers must step by 1 or -1".to_owned())?;
+        for run in &self.sources {
+            let code = u32::from(run.code);
+            let repeated = (0..run.length).find(|&offset| {
+                meanings(&run.meaning, offset)
+                    .any(|it| self.code_of(it) != Some(code + u32::from(offset)))
+            });
+            require(repeated.is_none(), || {
+                format!("the source codes from {code} on mean the same as others")
+            })?;
+        }
         for notation in &self.notations {
             for part in notation.spellings.iter().flat_map(|spelling| spelling.parts.iter()) {
                 positions(&format!("{} of {}", part.name, notation.name), &part.bits, 32)?;
@@ -97,5 +123,28 @@ impl Family {
         require(self.forms.is_sorted_by_key(|form| form.opcode), || {
             "the forms are not in the order of their opcodes".to_owned()
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_second_run_from(first: i32) -> Result<(), String> {
+        let run = |code, first| serde_json::json!({"code": code, "length": 4, "means": "integers", "first": first, "step": 1});
+        let common = serde_json::json!({
+            "version": 1, "target": "", "assembler": "", "wave": "wave64", "literal_bits": [],
+            "sources": [run(0, 0), run(4, first)], "notations": [],
+        });
+        serde_json::from_value::<Common>(common).unwrap().validate()
+    }
+
+    #[test]
+    fn two_codes_may_not_mean_the_same() {
+        assert_eq!(with_second_run_from(4), Ok(()));
+        assert_eq!(
+            with_second_run_from(3).unwrap_err(),
+            "the source codes from 4 on mean the same as others"
+        );
     }
 }

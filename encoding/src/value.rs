@@ -16,6 +16,7 @@ pub enum WaveSize {
 
 impl WaveSize {
     /// The number of lanes.
+    #[inline]
     pub fn lanes(self) -> u32 {
         match self {
             WaveSize::Wave32 => 32,
@@ -40,6 +41,7 @@ pub enum File {
 
 impl File {
     /// What its registers' names start with.
+    #[inline]
     pub fn prefix(self) -> &'static str {
         match self {
             File::Vector => "v",
@@ -50,6 +52,7 @@ impl File {
     }
 
     /// Whether its registers hold a value for each lane.
+    #[inline]
     pub fn is_vector(self) -> bool {
         matches!(self, File::Vector | File::Accumulator)
     }
@@ -119,6 +122,7 @@ pub enum Value<'t> {
 }
 
 impl<'t> From<Value<'t>> for Operand<'t> {
+    #[inline]
     fn from(value: Value<'t>) -> Self {
         Operand { name: "", value, neg: false, abs: false, sext: false, half: None }
     }

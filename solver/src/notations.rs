@@ -292,7 +292,7 @@ fn place_number(part: &mut Part, samples: &[(String, u32, &str)]) -> Option<()> 
             let reading = only_reading(points, Bits::first_bytes(4))?;
             let field =
                 reading.field().ok().filter(|field| field.inverted == 0 && field.scale == 1)?;
-            Some((reading.columns.discarded, bias + field.bias, field.bits))
+            Some((reading.columns.discarded, bias + field.bias, field.bits.to_vec().into()))
         },
     );
     let (discarded, bias, bits) = fits.min_by_key(|fit| fit.0.len())?;

@@ -1,6 +1,6 @@
 //! Solves the shared source numbering: which code means `s3`, `vcc_lo`, `1.0`, a literal or `v7`.
 
-use wavelift_encoding::table::{Common, Kind, List, Meaning, Source as Run, Text};
+use wavelift_encoding::table::{Common, Kind, Meaning, Positions, Source as Run, Sources, Text};
 use wavelift_encoding::{Bits, File, Value};
 use wavelift_probes::syntax::{Atom, FLOATS, Line, SPECIALS, Source};
 use wavelift_probes::variants::WIDE_LITERAL;
@@ -46,7 +46,7 @@ pub(crate) fn only_reading(
 }
 
 /// The runs of codes, and the bits of a literal within its word.
-pub(crate) fn solve(oracle: &dyn Oracle) -> Result<(List<Run>, List<u8>), SolveError> {
+pub(crate) fn solve(oracle: &dyn Oracle) -> Result<(Sources, Positions), SolveError> {
     let register = |file, index, count| Atom::Register { file, index, count };
     let files = [File::Scalar, File::Trap, File::Vector].into_iter();
     let names = (0..SPECIALS.len() as u8)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, List, Style, Text, is_default};
+use super::{Choice, List, Positions, Sources, Style, Text, is_default};
 use crate::{File, WaveSize};
 
 /// The part of a processor's tables that no one family owns.
@@ -17,9 +17,9 @@ pub struct Common {
     /// The wave size that the assembler spells by default.
     pub wave: WaveSize,
     /// The bits of a literal within its word, least significant first.
-    pub literal_bits: List<u8>,
+    pub literal_bits: Positions,
     /// The shared source numbering, by ascending code.
-    pub sources: List<Source>,
+    pub sources: Sources,
     /// The structured immediates.
     pub notations: List<Notation>,
 }
@@ -76,17 +76,12 @@ impl Common {
     /// The run that holds `code`.
     #[inline]
     pub fn source(&self, code: u32) -> Option<&Source> {
-        let after = self.sources.partition_point(|run| u32::from(run.code) <= code);
-        let run = self.sources.get(after.checked_sub(1)?)?;
-        (code - u32::from(run.code) < u32::from(run.length)).then_some(run)
+        self.sources.holding(code)
     }
 
     /// The run of a register file's codes. Accumulators share the vector registers' codes.
     pub fn registers(&self, file: File) -> Option<&Source> {
-        let file = if file.is_vector() { File::Vector } else { file };
-        let is_file =
-            |run: &&Source| matches!(run.meaning, Meaning::Registers { file: f } if f == file);
-        self.sources.iter().rev().find(is_file)
+        self.source(self.sources.file(file)?.0.into())
     }
 
     /// The structured immediate of this name.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{List, ModifierEntry, OperandEntry, Text, is_default};
+use super::{Forms, List, ModifierEntry, OperandEntry, Positions, Text, is_default};
 use crate::Bits;
 
 /// The forms that share a prefix and an opcode field.
@@ -19,7 +19,7 @@ pub struct Family {
     /// The prefix.
     pub bits: Bits,
     /// The positions of the opcode, least significant first.
-    pub opcode_bits: List<u8>,
+    pub opcode_bits: Positions,
     /// The operands that layouts refer to.
     pub operands: List<OperandEntry>,
     /// The modifiers that layouts refer to.
@@ -27,7 +27,7 @@ pub struct Family {
     /// The layouts that forms refer to.
     pub layouts: List<Layout>,
     /// The forms by ascending opcode, and the most specific first within one opcode.
-    pub forms: List<Form>,
+    pub forms: Forms,
     /// Pairs of forms that spell some of the same bytes.
     pub aliases: List<Alias>,
 }

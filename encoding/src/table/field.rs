@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{List, Text, is_default};
+use super::{List, Positions, Text, is_default};
 use crate::Bits;
 
 /// A list of bits that holds a value: `(bits ^ inverted) * scale + bias`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
     /// The positions, least significant first. With none, the value is the bias.
-    pub bits: List<u8>,
+    pub bits: Positions,
     /// What the value means.
     pub kind: Kind,
     /// What one step of the bits is worth.
@@ -87,7 +87,7 @@ pub struct Choice(pub u32, pub Text);
 #[serde(default)]
 pub struct Toggle {
     /// The positions. With none, the state is fixed.
-    pub bits: List<u8>,
+    pub bits: Positions,
     /// The state when they are not flipped.
     #[serde(skip_serializing_if = "is_default")]
     pub on: bool,
@@ -258,7 +258,7 @@ pub enum ModifierShape {
 
 impl Field {
     /// A field of this kind over these bits, with nothing special about it.
-    pub fn new(kind: Kind, bits: List<u8>) -> Field {
+    pub fn new(kind: Kind, bits: Positions) -> Field {
         Field {
             bits,
             kind,
@@ -277,7 +277,12 @@ impl Field {
     /// The value that `word` holds here.
     #[inline]
     pub fn read(&self, word: &Bits) -> i64 {
-        let number = i64::from(word.gather(&self.bits) ^ self.inverted);
+        self.value_of(self.bits.gather(word))
+    }
+
+    #[inline]
+    fn value_of(&self, gathered: u32) -> i64 {
+        let number = i64::from(gathered ^ self.inverted);
         let number = if self.kind == Kind::Signed { self.sign_extend(number) } else { number };
         number.wrapping_mul(self.scale.into()).wrapping_add(self.bias.into())
     }
@@ -285,17 +290,30 @@ impl Field {
     /// The bits that hold `value` here, if it fits.
     #[inline]
     pub fn write(&self, value: i64) -> Option<Bits> {
-        let number = value.checked_sub(self.bias.into())?.checked_div(self.scale.into())?;
-        let bits = Bits::scatter(number as u32 ^ self.inverted, &self.bits);
-        (self.read(&bits) == value).then_some(bits)
+        let mut bits = Bits::NONE;
+        self.write_into(value, &mut bits).then_some(bits)
     }
 
+    /// Adds the bits that hold `value` to `word`, which is of no use afterwards unless it fits.
+    #[inline]
+    pub(crate) fn write_into(&self, value: i64, word: &mut Bits) -> bool {
+        let number = value.checked_sub(self.bias.into()).and_then(|it| match self.scale {
+            1 => Some(it),
+            scale => it.checked_div(scale.into()),
+        });
+        number.is_some_and(|number| {
+            self.value_of(self.bits.scatter(number as u32 ^ self.inverted, word)) == value
+        })
+    }
+
+    #[inline]
     pub(crate) fn sign_extend(&self, number: i64) -> i64 {
         let unused = 64 - self.bits.len().clamp(1, 32);
         number << unused >> unused
     }
 
     /// The spelling of a choice's value.
+    #[inline]
     pub fn choice(&self, value: i64) -> Option<&str> {
         self.choices.iter().find(|choice| i64::from(choice.0) == value).map(|choice| &*choice.1)
     }
@@ -305,11 +323,7 @@ impl Toggle {
     /// The state, given the bits that differ from the form's. `None` if only some are flipped.
     #[inline]
     pub fn read(&self, flipped: &Bits) -> Option<bool> {
-        match self.bits.iter().filter(|&&at| flipped.get(at)).count() {
-            0 => Some(self.on),
-            all if all == self.bits.len() => Some(!self.on),
-            _ => None,
-        }
+        Some(self.on != self.bits.all_differ(flipped, &Bits::NONE)?)
     }
 
     /// The bits to flip for this state, unless the state is fixed at the other.
@@ -352,6 +366,7 @@ impl OperandEntry {
 
 impl ModifierEntry {
     /// The modifier's toggles.
+    #[inline]
     pub fn toggles(&self) -> &[Toggle] {
         match &self.shape {
             ModifierShape::Flag { toggle } => std::slice::from_ref(toggle),
@@ -361,6 +376,7 @@ impl ModifierEntry {
     }
 
     /// The modifier's field, unless it is made of toggles.
+    #[inline]
     pub fn field(&self) -> Option<&Field> {
         match &self.shape {
             ModifierShape::Valued { field, .. } => Some(field),

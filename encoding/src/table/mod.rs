@@ -3,7 +3,9 @@
 mod common;
 mod family;
 mod field;
+mod indexed;
 mod log;
+mod positions;
 
 pub use common::{Common, Meaning, Notation, Part, Source, Spelling};
 pub use family::{Alias, Family, Form, Layout};
@@ -11,7 +13,9 @@ pub use field::{
     Choice, CountRule, Field, Fold, Instead, Kind, LiteralRule, ModifierEntry, ModifierShape,
     OperandEntry, Registers, Style, Toggle,
 };
+pub use indexed::{Families, Forms, Sources};
 pub use log::{Adoption, Log, Note, Refusal};
+pub use positions::Positions;
 
 pub use crate::storage::{List, Text};
 
@@ -27,7 +31,7 @@ pub struct Tables {
     /// What all families share.
     pub common: Common,
     /// The families, those with the longest prefix first.
-    pub families: List<Family>,
+    pub families: Families,
 }
 
 impl Tables {

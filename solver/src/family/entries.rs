@@ -102,8 +102,8 @@ fn solved<'d>(
             let registers = draft.findings.iter().filter_map(|it| it.registers.as_ref());
             let accumulator =
                 registers.map(|it| &it.accumulator.bits).find(|bits| !bits.is_empty());
-            let lost_with =
-                accumulator.filter(|_| finding.lost_with_accumulators).cloned().unwrap_or_default();
+            let lost_with = accumulator.filter(|_| finding.lost_with_accumulators);
+            let lost_with = lost_with.into_iter().flatten().copied().collect();
             modifiers.push(ModifierEntry { name, before, lost_with, shape });
         }
     }

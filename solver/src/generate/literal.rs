@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use wavelift_encoding::table::{
-    Alias, Choice, Common, CountRule, Family, Field, Fold, Form, Instead, Kind, Layout, List,
-    LiteralRule, Meaning, ModifierEntry, ModifierShape, Notation, OperandEntry, Part, Registers,
-    Source, Spelling, Style, Text, Toggle,
+    Alias, Choice, Common, CountRule, Family, Field, Fold, Form, Forms, Instead, Kind, Layout,
+    List, LiteralRule, Meaning, ModifierEntry, ModifierShape, Notation, OperandEntry, Part,
+    Positions, Registers, Source, Sources, Spelling, Style, Text, Toggle,
 };
 use wavelift_encoding::{Bits, File, WaveSize};
 
@@ -175,14 +175,33 @@ impl<T: Literal> Literal for Option<T> {
     }
 }
 
-impl<T: Literal> Literal for List<T> {
+impl<T: Literal> Literal for [T] {
     fn write(&self, out: &mut String) {
-        out.push_str("L(&[");
+        out.push_str("&[");
         for (at, value) in self.iter().enumerate() {
             out.push_str(if at == 0 { "" } else { "," });
             out.push_str(if T::IS_ROW { "\n" } else { "" });
             value.write(out);
         }
-        out.push_str("])");
+        out.push(']');
     }
+}
+
+macro_rules! lists {
+    ($($name:ident $(<$item:ident>)? $before:literal $after:literal)*) => {$(
+        impl$(<$item: Literal>)? Literal for $name$(<$item>)? {
+            fn write(&self, out: &mut String) {
+                out.push_str($before);
+                (**self).write(out);
+                out.push_str($after);
+            }
+        }
+    )*};
+}
+
+lists! {
+    List<T> "L(" ")"
+    Positions "at(" ")"
+    Forms "Forms::fixed(const { " " })"
+    Sources "Sources::fixed(const { " " })"
 }

@@ -146,11 +146,11 @@ fn target(tables: &Tables) -> String {
     );
     source.push_str("tables: Tables {\ncommon: ");
     tables.common.write(&mut source);
-    source.push_str(",\nfamilies: L(&[");
+    source.push_str(",\nfamilies: Families::fixed(const { &[");
     for family in &tables.families {
         let _ = write!(source, "{}, ", family.name.to_uppercase());
     }
-    source.push_str("]),\n},\nopcodes: &[\n");
+    source.push_str("] }),\n},\nopcodes: &[\n");
     for family in &tables.families {
         source.push_str("&[\n");
         for form in &family.forms {
