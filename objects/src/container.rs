@@ -3,6 +3,7 @@
 //! The host's own format does not matter: the search is for the signatures of code objects and
 //! bundles, and it jumps over each one that it finds, so a library's code is never touched.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
@@ -75,12 +76,16 @@ impl Container {
     }
 
     fn search(data: Bytes) -> Result<Self, Error> {
-        let signatures = AhoCorasick::new([elf::MAGIC, bundle::MAGIC, compressed::MAGIC])
-            .map_err(std::io::Error::other)?;
         elf::check_host_is_whole(&data)?;
+        let signatures =
+            LazyCell::new(|| AhoCorasick::new([elf::MAGIC, bundle::MAGIC, compressed::MAGIC]));
         let mut found = Found::default();
-        let mut position = 0;
-        while let Some(hit) = signatures.find(&data[position..]) {
+        // A file that is one code object needs no search.
+        let mut position = found.take(&data, Place::default())?.max(1);
+        while position < data.len() {
+            let signatures =
+                signatures.as_ref().map_err(|error| std::io::Error::other(error.clone()))?;
+            let Some(hit) = signatures.find(&data[position..]) else { break };
             position += hit.start();
             let place = Place::default().plus(position as u64);
             position += found.take(&data.slice(position..), place)?.max(hit.len());

@@ -1,5 +1,7 @@
 //! Fills a [`CodeObject`] from the tables of its ELF file.
 
+use std::borrow::Cow;
+
 use bytes::Bytes;
 use object::elf::{self, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
@@ -103,12 +105,17 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn name(&mut self, bytes: object::Result<&[u8]>, place: Place) -> Result<String, Error> {
+    fn name(
+        &mut self,
+        bytes: object::Result<&'a [u8]>,
+        place: Place,
+    ) -> Result<Cow<'a, str>, Error> {
         let bytes = bytes.map_err(|error| place.malformed("a name", error))?;
         self.name_bytes += bytes.len() as u64;
         let limit = self.data.len() as u64 * limits::NAME_RATIO;
         place.limit("bytes of names", self.name_bytes, limit)?;
-        Ok(String::from_utf8_lossy(bytes).into_owned())
+        // The strict check is many times quicker.
+        Ok(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed))
     }
 
     fn sections(&mut self, object: &mut CodeObject) -> Result<(), Error> {
@@ -126,7 +133,7 @@ impl<'a> Reader<'a> {
         }
         for (index, section) in order {
             let (place, size) = (self.place_of(section), section.sh_size(LE));
-            let name = self.name(self.table.section_name(LE, section), place)?;
+            let name = self.name(self.table.section_name(LE, section), place)?.into_owned();
             let damaged = |why: &str| place.malformed(format_args!("section {name:?}"), why);
             let address = if self.linked {
                 section.sh_addr(LE)
@@ -192,13 +199,21 @@ impl<'a> Reader<'a> {
                 let name = self.name(table.symbol_name(LE, symbol), self.place)?;
                 let within = &sections[section].addresses;
                 if !name.is_empty() && (within.start..=within.end).contains(&address) {
-                    symbols.push(Symbol { name, address, size: symbol.st_size(LE), kind, section });
+                    symbols.push(((address, kind, name), symbol.st_size(LE), section));
                 }
             }
         }
-        symbols.sort_by(|a, b| (a.address, a.kind, &a.name).cmp(&(b.address, b.kind, &b.name)));
+        // Most are in both tables, so names are copied only once the repeats are gone.
+        symbols.sort_by(|a, b| a.0.cmp(&b.0));
         symbols.dedup();
-        Ok(symbols)
+        let owned = symbols.into_iter().map(|((address, kind, name), size, section)| Symbol {
+            name: name.into_owned(),
+            address,
+            size,
+            kind,
+            section,
+        });
+        Ok(owned.collect())
     }
 
     fn relocations(&mut self) -> Result<Vec<Relocation>, Error> {
@@ -266,7 +281,7 @@ impl<'a> Reader<'a> {
             None if symbol.is_undefined(LE) && symbol.is_weak() => Referent::Absolute(0),
             None => Referent::Undefined,
         };
-        Ok((self.name(name, place)?, referent))
+        Ok((self.name(name, place)?.into_owned(), referent))
     }
 
     fn notes(&self) -> Result<Vec<(Place, Bytes)>, Error> {
