@@ -11,33 +11,33 @@ const SHOWN: usize = 8;
 /// A C++ symbol as its source spells it. Any other name is returned as it is.
 pub fn demangle(symbol: &str) -> String {
     let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
-    let mut text = Bounded(String::new());
+    let mut text = Bounded(String::with_capacity(2 * symbol.len()));
     match parsed.map(|parsed| parsed.structured_demangle(&mut text, &DemangleOptions::new())) {
-        Some(Ok(())) => with_suffixes(text.0),
+        Some(Ok(())) => with_suffixes(&text.0),
         _ => symbol.to_owned(),
     }
 }
 
 /// `256u` for `(unsigned int)256`, as `c++filt` and profilers write it.
-fn with_suffixes(mut name: String) -> String {
-    for (cast, suffix) in [
-        ("(unsigned int)", "u"),
-        ("(long)", "l"),
-        ("(unsigned long)", "ul"),
-        ("(long long)", "ll"),
-        ("(unsigned long long)", "ull"),
-    ] {
-        let mut pieces = name.split(cast);
-        let first = pieces.next().unwrap_or_default().to_owned();
-        name = pieces.fold(first, |text, piece| {
+fn with_suffixes(name: &str) -> String {
+    const SUFFIXES: [(&str, &str); 5] = [
+        ("unsigned int)", "u"),
+        ("long)", "l"),
+        ("unsigned long)", "ul"),
+        ("long long)", "ll"),
+        ("unsigned long long)", "ull"),
+    ];
+    let (mut text, mut pieces) = (String::with_capacity(name.len()), name.split('('));
+    text.extend(pieces.next());
+    for piece in pieces {
+        let suffixed = SUFFIXES.into_iter().find_map(|(cast, suffix)| {
+            let piece = piece.strip_prefix(cast)?;
             let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
-            match &piece[..piece.len() - rest.len()] {
-                "" => text + cast + rest,
-                number => text + number + suffix + rest,
-            }
+            (rest.len() < piece.len()).then(|| [&piece[..piece.len() - rest.len()], suffix, rest])
         });
+        text.extend(suffixed.unwrap_or(["(", piece, ""]));
     }
-    name
+    text
 }
 
 /// Tools differ in where they put spaces.

@@ -3,6 +3,7 @@
 mod against_llvm;
 mod inputs;
 mod listing;
+mod long_code;
 
 use std::fs;
 use std::path::{Path, PathBuf};

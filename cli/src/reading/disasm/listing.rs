@@ -1,64 +1,66 @@
 //! Divides code into lines, and finds the lines that branches lead to.
 
-use std::ops::{AddAssign, Range};
+use std::num::NonZero;
+use std::thread;
 
-use rayon::prelude::*;
-use wavelift_decoder::{DecodeError, Decoder, Instruction, WaveSize};
-use wavelift_objects::{CodeObject, Relocation, Section, Symbol, SymbolKind};
+use wavelift_decoder::{Bits, DecodeError, Decoder, Instruction};
+use wavelift_objects::{CodeObject, Relocation, Symbol};
 
-use super::memo::Memo;
+use super::memo::{Known, Memo};
+use super::survey::{self, Addresses, Stretch, Survey, WORD, within};
 
-const WORD: usize = 4;
+/// The least code that is worth a thread. Each thread has to learn the common instructions.
+const SHARE_BYTES: usize = 1 << 17;
 
-/// The bytes of code that one thread formats at a time.
-const PIECE_BYTES: u64 = 1 << 14;
-
-/// A stretch of one section, ready to be printed.
+/// Code from one section, ready to be printed.
 pub struct Listing<'a> {
     object: &'a CodeObject,
-    section: &'a Section,
     decoder: Decoder<'a>,
-    /// One for each thread that surveyed the code.
-    memos: Vec<Memo>,
-    pieces: Vec<Piece>,
-    /// The starts of lines that some branch leads to, in order.
-    labels: Vec<u64>,
+    stretches: Vec<Stretch<'a>>,
+    /// Each with the number of stretches that it covers.
+    surveys: Vec<(usize, Survey)>,
+    /// The starts of lines that some branch leads to.
+    labels: Addresses,
 }
 
-/// Whole lines with no symbol among them, except at the start.
-#[derive(Clone)]
-pub struct Piece {
-    range: Range<u64>,
-    /// `None` for data.
-    wave: Option<WaveSize>,
-    /// The index of the memo that has its instructions.
-    memo: usize,
+/// Takes the lines of a listing in order.
+pub trait Sink {
+    /// Nearly every line is one of these.
+    fn plain(&mut self, listing: &Listing, line: Plain) -> anyhow::Result<()>;
+    fn line(&mut self, listing: &Listing, line: &Line) -> anyhow::Result<()>;
 }
 
-pub struct Line<'a, 'm> {
+/// An instruction with no symbol and no remark.
+#[derive(Clone, Copy)]
+pub struct Plain<'a> {
+    pub address: u64,
+    pub known: &'a Known,
+    pub memo: &'a Memo,
+    /// It is a label.
+    pub branch_target: Option<u64>,
+}
+
+pub struct Line<'a> {
     pub address: u64,
     pub bytes: &'a [u8],
-    pub content: Content<'a, 'm>,
-    /// Whether a branch leads here.
-    pub is_label: bool,
+    pub content: Content<'a>,
     pub symbols: &'a [Symbol],
     pub relocations: &'a [Relocation],
 }
 
-pub enum Content<'a, 'm> {
-    /// The text of an instruction that is no branch and has no unexplained bits.
-    Plain(&'m str),
-    Instruction(Instruction<'a>),
+pub enum Content<'a> {
+    /// With its unexplained bits.
+    Instruction(Instruction<'a>, Bits),
     Undecoded(DecodeError),
     /// Part of a variable that lies among the code.
     Data,
 }
 
-impl Line<'_, '_> {
+impl Line<'_> {
     /// Where a branch leads. One that waits for the linker leads nowhere yet.
     pub fn branch_target(&self) -> Option<u64> {
         match &self.content {
-            Content::Instruction(instruction) if self.relocations.is_empty() => {
+            Content::Instruction(instruction, _) if self.relocations.is_empty() => {
                 self.address.checked_add_signed(instruction.branch_offset()?)
             }
             _ => None,
@@ -67,54 +69,35 @@ impl Line<'_, '_> {
 }
 
 impl<'a> Listing<'a> {
-    /// `lanes` is the wave size of code that belongs to no kernel.
+    /// `code` is at `start`. `lanes` is the wave size of what belongs to no kernel.
     pub fn new(
         object: &'a CodeObject,
-        section: &'a Section,
-        range: Range<u64>,
+        start: u64,
+        code: &'a [u8],
         decoder: Decoder<'a>,
         lanes: u32,
     ) -> Self {
-        let mut listing = Listing {
-            object,
-            section,
-            decoder,
-            memos: Vec::new(),
-            pieces: Vec::new(),
-            labels: Vec::new(),
+        let stretches = survey::stretches(object, start, code, lanes);
+        let threads = match code.len() / SHARE_BYTES {
+            0 | 1 => 1,
+            most => most.min(thread::available_parallelism().map_or(1, NonZero::get)),
         };
-        let stretches = split_at_symbols(object, range, lanes);
-        let shares =
-            stretches.par_chunks(stretches.len().div_ceil(rayon::current_num_threads()).max(1));
-        let survey_share = |(index, share): (usize, &[Piece])| {
-            let mut memo = Memo::default();
-            let survey = |stretch: &Piece| {
-                listing.survey(Piece { memo: index, ..stretch.clone() }, &mut memo)
-            };
-            (share.iter().map(survey).collect::<Vec<_>>(), memo)
-        };
-        let (surveys, memos): (Vec<_>, Vec<_>) = shares.enumerate().map(survey_share).unzip();
-        let surveys: Vec<Survey> = surveys.into_iter().flatten().collect();
-        listing.memos = memos;
-        let starts_line = |address: &u64| {
-            let index = stretches.partition_point(|stretch| stretch.range.end <= *address);
-            surveys.get(index).is_some_and(|survey| survey.starts_line(*address))
-        };
-        let targets = surveys.iter().flat_map(|survey| &survey.targets).copied();
-        listing.labels = targets.filter(starts_line).collect();
-        listing.labels.sort_unstable();
-        listing.labels.dedup();
-        listing.pieces = surveys.into_iter().flat_map(|survey| survey.pieces).collect();
-        listing
-    }
-
-    pub fn pieces(&self) -> &[Piece] {
-        &self.pieces
+        let share_of = |it: &Stretch| (it.start - start) as usize / code.len().div_ceil(threads);
+        let shares = stretches.chunk_by(|one, next| share_of(one) == share_of(next));
+        let surveys = at_once(shares, |share| (share.len(), Survey::new(share, decoder)));
+        let mut labels = Addresses::new(start..start + code.len() as u64);
+        for &target in surveys.iter().flat_map(|(_, survey)| &survey.targets) {
+            if surveys.iter().any(|(_, survey)| survey.starts.contains(target)) {
+                labels.insert(target);
+            }
+        }
+        Listing { object, decoder, stretches, surveys, labels }
     }
 
     /// Whether a branch leads to the line at `address`.
+    #[inline]
     pub fn is_label(&self, address: u64) -> bool {
-        self.labels.binary_search(&address).is_ok()
+        self.labels.contains(address)
     }
 
     /// The symbols that name `address` in this section.
@@ -122,140 +105,85 @@ impl<'a> Listing<'a> {
         within(self.object.symbols(), address..address + 1, |symbol| symbol.address)
     }
 
-    pub fn lines(&self, piece: &Piece) -> impl Iterator<Item = Line<'_, '_>> {
-        let mut cursor = self.cursor(piece);
-        std::iter::from_fn(move || cursor.next(&self.memos[piece.memo]))
-    }
-
-    fn cursor(&self, piece: &Piece) -> Cursor<'_> {
-        let Range { start, end } = piece.range;
-        let offset = |address: u64| (address - self.section.addresses.start) as usize;
-        Cursor {
-            address: start,
-            code: &self.section.bytes()[offset(start)..offset(end)],
-            decoder: piece.wave.map(|wave| (self.decoder.with_wave(wave), wave)),
-            labels: within(&self.labels, start..end, |&address| address),
-            symbols: self.symbols_at(start),
-            relocations: within(self.object.relocations(), start..end, |row| row.address),
-        }
-    }
-
-    fn survey(&self, mut rest: Piece, memo: &mut Memo) -> Survey {
-        let Range { start, end } = rest.range;
-        let words = (end - start).div_ceil(WORD as u64) as usize;
-        let mut survey =
-            Survey { start, starts: vec![false; words], targets: Vec::new(), pieces: Vec::new() };
-        let mut cursor = self.cursor(&rest);
-        while let Some(line) = cursor.next(memo) {
-            survey.starts[(line.address - start) as usize / WORD] = true;
-            survey.targets.extend(line.branch_target());
-            if line.address - rest.range.start >= PIECE_BYTES {
-                survey.pieces.push(Piece { range: rest.range.start..line.address, ..rest });
-                rest.range.start = line.address;
-            }
-            if let (Content::Instruction(instruction), Some(wave)) = (line.content, rest.wave) {
-                memo.offer(&instruction, line.bytes, wave);
+    pub fn print(&self, sink: &mut impl Sink, doubts: &mut Doubts) -> anyhow::Result<()> {
+        let mut stretches = self.stretches.iter();
+        for (count, Survey { memo, places, .. }) in &self.surveys {
+            let mut known = places.iter().map(|&place| memo.get(place));
+            for stretch in stretches.by_ref().take(*count) {
+                // Lines that end before this have no symbol and no relocation.
+                let (mut address, mut calm_until) = (stretch.start, stretch.start);
+                while address < stretch.end() {
+                    let known = known.next().flatten();
+                    let known = known.filter(|it| address + it.size() as u64 <= calm_until);
+                    if let Some(line) = known.and_then(|it| self.plain(stretch, address, it, memo))
+                    {
+                        sink.plain(self, line)?;
+                        address += line.known.size() as u64;
+                        continue;
+                    }
+                    let line = self.line(stretch, address);
+                    doubts.count(&line);
+                    sink.line(self, &line)?;
+                    address += line.bytes.len() as u64;
+                    let later = within(stretch.relocations, address..u64::MAX, |row| row.address);
+                    calm_until = later.first().map_or(u64::MAX, |row| row.address);
+                }
             }
         }
-        survey.pieces.push(rest);
-        survey
+        Ok(())
     }
-}
 
-/// What is left of a piece.
-struct Cursor<'a> {
-    address: u64,
-    code: &'a [u8],
-    /// `None` for data.
-    decoder: Option<(Decoder<'a>, WaveSize)>,
-    labels: &'a [u64],
-    symbols: &'a [Symbol],
-    relocations: &'a [Relocation],
-}
+    /// `None` for a branch that may lead to a symbol, or to no line.
+    #[inline]
+    fn plain<'m>(
+        &self,
+        stretch: &Stretch,
+        address: u64,
+        known: &'m Known,
+        memo: &'m Memo,
+    ) -> Option<Plain<'m>> {
+        let branch_target = known.branch_offset().map(|it| address.wrapping_add_signed(it));
+        let is_local = |it| stretch.start < it && it < stretch.end() && self.is_label(it);
+        branch_target.is_none_or(is_local).then_some(Plain { address, known, memo, branch_target })
+    }
 
-impl<'a> Cursor<'a> {
-    fn next<'m>(&mut self, memo: &'m Memo) -> Option<Line<'a, 'm>> {
-        if self.code.is_empty() {
-            return None;
-        }
-        let (size, content) = self.read(memo);
-        let bytes = self.code.split_off(..size.min(self.code.len()))?;
-        let next = self.address + bytes.len() as u64;
-        let patched = self.relocations.iter().take_while(|row| row.address < next).count();
-        let is_label = self.labels.first() == Some(&self.address);
-        self.labels = &self.labels[usize::from(is_label)..];
-        Some(Line {
-            is_label,
-            address: std::mem::replace(&mut self.address, next),
-            bytes,
+    #[inline(never)]
+    fn line(&self, stretch: &Stretch<'a>, address: u64) -> Line<'a> {
+        let code = &stretch.bytes[(address - stretch.start) as usize..];
+        let (size, content) = match stretch.wave.map(|it| self.decoder.with_wave(it).decode(code)) {
+            Some(Ok(it)) => (it.size(), Content::Instruction(it, it.unexplained())),
+            Some(Err(error)) => (WORD.min(code.len()), Content::Undecoded(error)),
+            None => (WORD.min(code.len()), Content::Data),
+        };
+        let addresses = address..address + size as u64;
+        Line {
+            address,
+            bytes: &code[..size],
             content,
-            symbols: std::mem::take(&mut self.symbols),
-            relocations: self.relocations.split_off(..patched)?,
-        })
-    }
-
-    fn read<'m>(&self, memo: &'m Memo) -> (usize, Content<'a, 'm>) {
-        let Some((decoder, wave)) = self.decoder else { return (WORD, Content::Data) };
-        if let Some((size, text)) = memo.recall(self.code, wave) {
-            return (size, Content::Plain(text));
-        }
-        match decoder.decode(self.code) {
-            Ok(instruction) => (instruction.size(), Content::Instruction(instruction)),
-            Err(error) => (WORD, Content::Undecoded(error)),
+            symbols: if address == stretch.start { self.symbols_at(address) } else { &[] },
+            relocations: within(stretch.relocations, addresses, |row| row.address),
         }
     }
 }
 
-/// What one pass over the code between two symbols finds.
-struct Survey {
-    start: u64,
-    /// For each word, whether a line starts there.
-    starts: Vec<bool>,
-    targets: Vec<u64>,
-    pieces: Vec<Piece>,
-}
-
-impl Survey {
-    fn starts_line(&self, address: u64) -> bool {
-        let offset = address.wrapping_sub(self.start) as usize;
-        offset.is_multiple_of(WORD) && self.starts.get(offset / WORD) == Some(&true)
-    }
-}
-
-/// Decoding starts afresh at each symbol and kernel, and after each variable.
-fn split_at_symbols(object: &CodeObject, range: Range<u64>, lanes: u32) -> Vec<Piece> {
-    let symbols = within(object.symbols(), range.clone(), |symbol| symbol.address);
-    let kernels = within(object.kernels(), range.clone(), |kernel| kernel.code.start);
-    let variables: Vec<Range<u64>> =
-        (symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Data))
-            .map(|symbol| symbol.address..symbol.address.saturating_add(symbol.size).min(range.end))
-            .collect();
-    let mut cuts = vec![range.start, range.end];
-    cuts.extend(symbols.iter().map(|symbol| symbol.address));
-    cuts.extend(kernels.iter().map(|kernel| kernel.code.start));
-    cuts.extend(variables.iter().map(|variable| variable.end));
-    cuts.sort_unstable();
-    cuts.dedup();
-    let stretch = |cuts: &[u64]| {
-        let lanes = covering(kernels, cuts[0], |kernel| &kernel.code)
-            .map_or(lanes, |kernel| kernel.descriptor.wave_size);
-        let wave = if lanes == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 };
-        let is_code = covering(&variables, cuts[0], |variable| variable).is_none();
-        Piece { range: cuts[0]..cuts[1], wave: is_code.then_some(wave), memo: 0 }
-    };
-    cuts.windows(2).map(stretch).collect()
-}
-
-/// The items of a sorted list whose addresses are in `range`.
-fn within<T>(items: &[T], range: Range<u64>, address: impl Fn(&T) -> u64) -> &[T] {
-    let index = |bound| items.partition_point(|item| address(item) < bound);
-    &items[index(range.start)..index(range.end)]
-}
-
-/// The last item of a sorted list to start at or before `address`, if it reaches that far.
-fn covering<T>(items: &[T], address: u64, range: impl Fn(&T) -> &Range<u64>) -> Option<&T> {
-    let started = &items[..items.partition_point(|item| range(item).start <= address)];
-    started.last().filter(|item| range(item).contains(&address))
+/// Does each job on a thread of its own, and the first on this one. A pool for every core would
+/// take longer to start than most listings take.
+fn at_once<J: Copy + Send, R: Send>(
+    mut jobs: impl Iterator<Item = J>,
+    work: impl Fn(J) -> R + Sync,
+) -> Vec<R> {
+    let (first, work) = (jobs.next(), &work);
+    thread::scope(|scope| {
+        let start = |job| (job, thread::Builder::new().spawn_scoped(scope, move || work(job)));
+        let others =
+            Vec::from_iter(jobs.map(start)).into_iter().map(|(job, thread)| match thread {
+                Ok(thread) => {
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                }
+                Err(_) => work(job),
+            });
+        first.map(work).into_iter().chain(others).collect()
+    })
 }
 
 /// How many lines do not tell the whole truth about their bytes.
@@ -266,20 +194,11 @@ pub struct Doubts {
 }
 
 impl Doubts {
-    pub fn count(&mut self, line: &Line) {
+    fn count(&mut self, line: &Line) {
         match &line.content {
-            Content::Instruction(instruction) => {
-                self.unexplained += u64::from(!instruction.unexplained().is_empty())
-            }
+            Content::Instruction(_, bits) => self.unexplained += u64::from(!bits.is_empty()),
             Content::Undecoded(_) => self.undecoded += 1,
-            Content::Plain(_) | Content::Data => {}
+            Content::Data => {}
         }
-    }
-}
-
-impl AddAssign for Doubts {
-    fn add_assign(&mut self, other: Doubts) {
-        self.undecoded += other.undecoded;
-        self.unexplained += other.unexplained;
     }
 }

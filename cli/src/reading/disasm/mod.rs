@@ -3,6 +3,8 @@
 mod json;
 mod listing;
 mod memo;
+mod page;
+mod survey;
 mod text;
 
 use std::io::Write;
@@ -10,17 +12,16 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::Args;
-use rayon::prelude::*;
 use wavelift_decoder::{Decoder, Target};
 use wavelift_objects::{CodeObject, Section};
 
-use self::listing::{Doubts, Listing, Piece};
+use self::json::Json;
+use self::listing::{Doubts, Listing};
+use self::page::Page;
+use self::text::Text;
 use crate::input::{Input, InputOptions};
 use crate::outcome::{Outcome, not_done};
-use crate::output::{self, Format};
-
-/// How many pieces of a listing are formatted at once, which bounds the memory that text takes.
-const PIECES_AT_ONCE: usize = 32;
+use crate::output::Format;
 
 #[derive(Args)]
 pub struct Disasm {
@@ -38,22 +39,22 @@ impl Disasm {
         let input = self.input.open(&self.file)?;
         let target: Target = input.target().processor.parse().map_err(not_done)?;
         let mut printer = Printer {
-            out: output::stdout(),
+            out: Page::new(std::io::stdout().lock()),
             format,
             input: &input,
             decoder: Decoder::new(target),
             doubts: Doubts::default(),
             found_code: false,
         };
-        if self.kernel.is_some() {
+        let printed = if self.kernel.is_some() {
             let found = input.kernel(self.kernel.as_deref())?;
-            printer.object(&found.object, found.kernel.code)?;
+            printer.object(&found.object, found.kernel.code)
         } else {
-            for object in input.objects() {
-                printer.object(&*object?, 0..u64::MAX)?;
-            }
-        }
-        printer.out.flush()?;
+            input.objects().try_for_each(|object| printer.object(&*object?, 0..u64::MAX))
+        };
+        // What came before a damaged code object is still printed.
+        let flushed = printer.out.flush();
+        printed.and(flushed.map_err(Into::into))?;
         if !printer.found_code {
             eprintln!("warning: {} has no instructions", self.file.display());
         }
@@ -71,7 +72,7 @@ impl Disasm {
 }
 
 struct Printer<'a, W> {
-    out: W,
+    out: Page<W>,
     format: Format,
     input: &'a Input,
     decoder: Decoder<'a>,
@@ -100,30 +101,17 @@ impl<W: Write> Printer<'_, W> {
         section: &Section,
         range: Range<u64>,
     ) -> anyhow::Result<()> {
-        let listing =
-            Listing::new(object, section, range, self.decoder, self.input.lanes_in(object));
-        let format = self.format;
-        if format == Format::Text {
-            text::heading(&mut self.out, object, section)?;
-        }
-        for pieces in listing.pieces().chunks(PIECES_AT_ONCE) {
-            let print = |piece: &Piece| {
-                let (mut out, mut doubts) = (String::new(), Doubts::default());
-                for line in listing.lines(piece) {
-                    doubts.count(&line);
-                    match format {
-                        Format::Text => text::line(&mut out, &listing, &line)?,
-                        Format::Json => json::line(&mut out, object, &line)?,
-                    }
-                }
-                anyhow::Ok((out, doubts))
-            };
-            for printed in pieces.par_iter().map(print).collect::<Vec<_>>() {
-                let (out, doubts) = printed?;
-                self.out.write_all(out.as_bytes())?;
-                self.doubts += doubts;
+        let offset = |address: u64| (address - section.addresses.start) as usize;
+        let code = &section.bytes()[offset(range.start)..offset(range.end)];
+        let lanes = self.input.lanes_in(object);
+        let listing = Listing::new(object, range.start, code, self.decoder, lanes);
+        let (out, doubts) = (&mut self.out, &mut self.doubts);
+        match self.format {
+            Format::Text => {
+                text::heading(out, object, section)?;
+                listing.print(&mut Text::new(out), doubts)
             }
+            Format::Json => listing.print(&mut Json { out, place: object.place() }, doubts),
         }
-        Ok(())
     }
 }
