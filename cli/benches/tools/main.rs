@@ -54,6 +54,9 @@ enum Part {
 }
 
 fn main() -> anyhow::Result<()> {
+    if let Some(result) = process::report_peak_memory() {
+        return result;
+    }
     let options = Options::parse();
     let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
     for part in parts {

@@ -11,12 +11,15 @@ use anyhow::{Context, ensure};
 
 pub const NOWHERE: &str = "/dev/null";
 
+const PEAK_MEMORY_FLAG: &str = "--peak-memory-of";
+
 /// Seconds and bytes.
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub wall: f64,
     pub cpu: f64,
-    /// The peak of resident memory, with mapped files.
+    /// The peak of resident memory, with mapped files. It is too high for a small program, unless it
+    /// comes from [`peak_memory`].
     pub memory: f64,
 }
 
@@ -50,6 +53,24 @@ pub fn run_watched(command: &mut Command, output: &Path) -> anyhow::Result<(Cost
     Ok((cost, peak.context("/proc does not tell a process's memory")?))
 }
 
+/// Linux starts a child's peak of memory at its parent's, so a fresh copy of this program is the
+/// parent: see [`report_peak_memory`].
+pub fn peak_memory(command: &Command) -> anyhow::Result<f64> {
+    let (mut parent, report) =
+        (Command::new(std::env::current_exe()?), tempfile::NamedTempFile::new()?);
+    parent.arg(PEAK_MEMORY_FLAG).arg(command.get_program()).args(command.get_args());
+    run(&mut parent, report.path())?;
+    Ok(fs::read_to_string(report.path())?.trim().parse()?)
+}
+
+/// Does the job of [`peak_memory`]'s copy, if that is what this process is.
+pub fn report_peak_memory() -> Option<anyhow::Result<()>> {
+    let mut arguments = std::env::args_os().skip(1);
+    arguments.next().filter(|first| first == PEAK_MEMORY_FLAG)?;
+    let cost = run(Command::new(arguments.next()?).args(arguments), NOWHERE.as_ref());
+    Some(cost.map(|cost| println!("{}", cost.memory)))
+}
+
 /// The best of `runs` runs of each command. They take turns, so that noise hits all alike.
 pub fn race<const N: usize>(
     mut commands: [&mut Command; N],
@@ -73,8 +94,6 @@ fn run_beside<T>(
 ) -> anyhow::Result<(Cost, T)> {
     let errors = tempfile::NamedTempFile::new()?;
     command.stdin(Stdio::null()).stdout(File::create(output)?).stderr(errors.reopen()?);
-    // Linux starts a child's peak of memory at its parent's. This lowers ours to what we hold now.
-    fs::write("/proc/self/clear_refs", "5").context("cannot reset the peak of memory")?;
     let start = Instant::now();
     let id = command.spawn().with_context(|| format!("cannot start {command:?}"))?.id();
     let seen = meanwhile(id);

@@ -14,9 +14,6 @@ use crate::{Options, heading, row};
 
 const FACTOR: usize = 10;
 
-/// The value of `--mapping`, and the mapping that has to come of it.
-const MAPPINGS: [(&str, &str); 2] = [("auto", "narrow"), ("exact", "exact")];
-
 pub fn run(options: &Options, folder: &Path) -> anyhow::Result<()> {
     let shapes = Vec::from_iter(SHAPES.iter().filter(|it| it.name.contains(&options.shape)));
     let names = Vec::from_iter(SHAPES.iter().map(|shape| shape.name)).join(", ");
@@ -35,10 +32,10 @@ pub fn run(options: &Options, folder: &Path) -> anyhow::Result<()> {
     );
     for shape in shapes {
         for target in &options.targets {
-            for mapping in MAPPINGS {
-                let names = [shape.name, target, mapping.1].map(String::from);
-                let costs =
-                    measure(options, shape, target, mapping, folder).context(names.join(", "))?;
+            for mapping in ["auto", "exact"] {
+                let (costs, got) = measure(options, shape, target, mapping, folder)
+                    .with_context(|| format!("{}, {target}, --mapping {mapping}", shape.name))?;
+                let names = [shape.name.into(), target.clone(), got];
                 let figures = |figure: fn(Cost) -> f64| {
                     let [empty, short, long] = costs.map(figure);
                     let net = (long - empty) / (short - empty);
@@ -56,14 +53,14 @@ pub fn run(options: &Options, folder: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The costs of an empty kernel, the short one and the long one.
+/// The costs of an empty kernel, the short one and the long one, and the mapping that they got.
 fn measure(
     options: &Options,
     shape: &Shape,
     target: &str,
-    (flag, mapping): (&str, &str),
+    mapping: &str,
     folder: &Path,
-) -> anyhow::Result<[Cost; 3]> {
+) -> anyhow::Result<([Cost; 3], String)> {
     let repeats = options.instructions.div_ceil(shape.instructions());
     let file = |repeats: usize, extension: &str| folder.join(format!("{repeats}.{extension}"));
     let translate = |repeats: usize| {
@@ -75,21 +72,24 @@ fn measure(
         let mut command = Command::new(&options.wavelift);
         command.arg("translate").arg(file(repeats, "co")).arg("--output").arg(file(repeats, "spv"));
         command.args(["--block", "256", "--subgroup-size", "32", "--separate-buffers"]);
-        command.args(["--mapping", flag]);
+        command.args(["--mapping", mapping]);
         anyhow::Ok(command)
     };
     let mut commands = [translate(0)?, translate(repeats)?, translate(FACTOR * repeats)?];
-    let costs = process::race(commands.each_mut(), process::NOWHERE.as_ref(), options.runs)?;
-    let module_bytes = |repeats: usize| {
+    let mut costs = process::race(commands.each_mut(), process::NOWHERE.as_ref(), options.runs)?;
+    for (cost, command) in costs.iter_mut().zip(&commands) {
+        cost.memory = process::peak_memory(command)?;
+    }
+    let module = |repeats: usize| {
         let description: Value = serde_json::from_slice(&fs::read(file(repeats, "spv.json"))?)?;
-        let got = &description["mapping"];
-        ensure!(got == mapping, "the kernel got the mapping {got}");
-        Ok(fs::metadata(file(repeats, "spv"))?.len())
+        let got = description["mapping"].as_str().context("the description has no mapping")?;
+        anyhow::Ok((fs::metadata(file(repeats, "spv"))?.len(), got.to_owned()))
     };
-    let (short, long) = (module_bytes(repeats)?, module_bytes(FACTOR * repeats)?);
+    let ((short, first), (long, second)) = (module(repeats)?, module(FACTOR * repeats)?);
     ensure!(
         long > 2 * short,
         "most of the kernel was left out: {short} and {long} bytes of SPIR-V"
     );
-    Ok(costs)
+    let got = if first == second { first } else { format!("{first}, {second}") };
+    Ok((costs, if mapping == "auto" { format!("auto: {got}") } else { got }))
 }
