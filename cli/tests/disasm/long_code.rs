@@ -42,7 +42,7 @@ fn each_line_is_what_decoding_it_alone_gives() {
 
 #[test]
 fn branches_keep_their_labels_all_through_a_long_listing() {
-    const FUNCTIONS: u32 = 64;
+    const FUNCTIONS: u32 = 128;
     const BYTES: u32 = 8192;
     let (mut source, mut expected) = (String::new(), Vec::new());
     for number in 0..FUNCTIONS {

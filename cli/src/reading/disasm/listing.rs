@@ -10,7 +10,7 @@ use super::memo::{Known, Memo};
 use super::survey::{self, Addresses, Stretch, Survey, WORD, within};
 
 /// The least code that is worth a thread. Each thread has to learn the common instructions.
-const SHARE_BYTES: usize = 1 << 17;
+const SHARE_BYTES: usize = 1 << 19;
 
 /// Code from one section, ready to be printed.
 pub struct Listing<'a> {
