@@ -31,9 +31,12 @@ pub(crate) fn calibrate(
         profile
     };
     if options.strict {
-        // Vulkan 1.3 has no way to promise a fused `Fma`, or denormals without the declaration.
+        // Vulkan 1.3 has no way to promise a fused `Fma`, exact division, or denormals without the
+        // declaration.
         (profile.fused_mul_add, profile.fused_mul_add64) = (false, false);
-        profile.keeps_denormals64 = false;
+        (profile.fuses_normals, profile.keeps_denormals64) = (false, false);
+        (profile.exact_division, profile.exact_division64) = (false, false);
+        (profile.exact_root, profile.exact_root64) = (false, false);
         if profile.denormals == Denormals::Kept {
             profile.denormals = Denormals::Flushed;
         }

@@ -143,13 +143,18 @@ impl Shader<'_> {
         &self.program
     }
 
+    /// What it is translated under now. A run may have changed that.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
     /// The SPIR-V; `None` on the interpreter.
     pub fn module(&self) -> Option<&Module> {
         self.compiled.as_ref().map(|(_, module)| module)
     }
 
     /// Puts `memory` on a Vulkan device, for runs that take turns with other shaders'. Unlike
-    /// [`Self::run`], they do not recover from an unaligned address.
+    /// [`Self::run`], they do not recover from a lost bet or an unaligned address.
     pub fn load<'a>(&'a self, memory: &'a Memory, launch: &Launch) -> Result<Loaded<'a>, Error> {
         let (pipeline, _) = self.compiled.as_ref().ok_or_else(not_vulkan)?;
         Ok(Loaded::new(Resident::new(pipeline, memory, launch)?, memory))
@@ -158,20 +163,21 @@ impl Shader<'_> {
     /// Runs it, and gives the median time of the dispatch alone. After an error, `memory` is as
     /// it was.
     ///
-    /// If the code turns out to use unaligned addresses, the shader is replaced by one translated
-    /// with [`Layout::unaligned`], and the run starts again.
+    /// If it loses a bet, or the code turns out to use unaligned addresses, the shader is replaced
+    /// by one that serves that case, and the run starts again.
     pub fn run(&mut self, memory: &mut Memory, launch: &Launch) -> Result<Duration, Error> {
         let outcome = match &self.compiled {
             None => interpret(&self.program, memory, launch),
             Some((pipeline, _)) => pipeline.run(memory, launch),
         };
-        if let Err(Error::Fault { fault, .. }) = &outcome
-            && fault.met_misalignment
-            && !self.layout.unaligned
-        {
-            tracing::info!("translating again, for unaligned addresses");
-            let mut layout = self.layout.clone();
-            layout.unaligned = true;
+        let mut layout = self.layout.clone();
+        match &outcome {
+            Err(Error::Lost(bets)) => layout.optimizations = layout.optimizations.without(*bets),
+            Err(Error::Fault { fault, .. }) => layout.unaligned |= fault.met_misalignment,
+            _ => {}
+        }
+        if let Some(error) = outcome.as_ref().err().filter(|_| layout != self.layout) {
+            tracing::info!("translating again: {error}");
             let mut lenient = self.device.prepare(self.words, &layout)?;
             lenient.translate_time += self.translate_time;
             lenient.compile_time += self.compile_time;

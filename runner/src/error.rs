@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use wavelift_translator::Unsuited;
 use wavelift_translator::interface::Fault;
+use wavelift_translator::{Optimizations, Unsuited};
 
 /// Why there is no result.
 #[derive(Debug, thiserror::Error)]
@@ -57,6 +57,9 @@ pub enum Error {
     /// An unchecked access in the interpreter left all memory.
     #[error("an unchecked access to {0:#x} is outside all memory")]
     WildAccess(u64),
+    /// The shader met a case that it had bet against. [`crate::Shader::run`] recovers from that.
+    #[error("the shader lost its bets on {0}")]
+    Lost(Optimizations),
     /// The kernel was stopped.
     #[error("the kernel did not finish in {} s", .0.as_secs_f64())]
     TimedOut(Duration),

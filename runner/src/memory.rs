@@ -153,6 +153,7 @@ impl Arena {
     /// Reads how a dispatch ended. Being aborted is left for whoever asked for it to report.
     pub fn check(&self, memory: &Memory, base: u64, image: &[u8]) -> Result<(), Error> {
         match image.first_chunk().map(Ending::read) {
+            Some(Ending::Lost(bets)) => Err(Error::Lost(bets)),
             Some(Ending::LoopCut) => Err(Error::LoopCut),
             Some(Ending::Faulted(fault)) => {
                 Err(Error::Fault { fault, near: self.describe(memory, base, &fault) })

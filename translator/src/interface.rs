@@ -1,23 +1,29 @@
 //! What passes between a host and a translated shader.
 //!
-//! A module binds no descriptors. Its push constants, the [`Parameters`], hold the device
-//! addresses of everything else: the user data, a control block in which the shader reports how
-//! it ended, an abort flag, and a page table against which guest accesses are checked.
+//! A module's push constants, the [`Parameters`], hold the device addresses of everything else: the
+//! user data, a control block in which the shader reports how it ended, an abort flag, and a page
+//! table against which guest accesses are checked. It binds no descriptors, unless it has
+//! [`crate::Uniforms`].
 
 use std::ops::Range;
 
 pub use crate::descriptor::scratch_descriptor;
 pub use crate::fault::{Fault, FaultKind};
 use crate::ir::{Access, Builder, Input, Scope, Sharing, Value};
+use crate::{Optimization, Optimizations};
 
 /// Changes whenever anything in this module changes its layout.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Bytes of memory that one page table entry covers.
 pub const PAGE_BYTES: u64 = 4096;
 
-/// The size of the control block. The host zeroes it before a dispatch.
-pub const CONTROL_BYTES: usize = 128;
+/// The size of the control block. Its address is a multiple of 16, and the host zeroes it before a
+/// dispatch.
+pub const CONTROL_BYTES: usize = 512;
+
+/// The end of the control block takes the accesses of a lost bet that no buffer has room for.
+pub(crate) const SINK_BYTES: u32 = 256;
 
 /// Flat addresses with this high word are offsets in the workgroup's LDS.
 pub const SHARED_APERTURE: u32 = 0x1_0000;
@@ -109,16 +115,28 @@ pub fn page_table(pages: u32, buffers: impl IntoIterator<Item = Range<u64>>) -> 
 pub(crate) enum Word {
     /// Sixteen words that stay zero. Lanes that must not load are pointed here.
     Zeros = 0,
-    /// Some wave has given up, so the rest need not start.
-    Stopped = 16,
-    LoopCut = 17,
+    /// Bits of [`Status`]. Any says that some wave has given up, so the rest need not start.
+    Status = 16,
     /// A [`FaultKind::site_code`], or zero.
     FaultSite = 18,
     /// The address, low word first, and the work-item.
     FaultDetails = 19,
     FaultWorkgroup = 22,
+    Sink = 64,
+}
+
+pub(crate) struct Status;
+
+impl Status {
+    pub const STOPPED: u32 = 1;
+    pub const LOOP_CUT: u32 = 2;
     /// The first fault of some lane was [`FaultKind::Misaligned`].
-    Misaligned = 25,
+    pub const MISALIGNED: u32 = 4;
+    const FIRST_BET: u32 = 8;
+
+    pub fn lost(bet: Optimization) -> u32 {
+        Optimizations::from(bet).bits() << Self::FIRST_BET
+    }
 }
 
 impl Word {
@@ -130,18 +148,9 @@ impl Word {
 /// A flag that waves and the host share while the shader runs.
 pub(crate) const FLAG: Access = Access::word(Scope::Wave, Sharing::Host);
 
-pub(crate) fn raise(ir: &Builder, flag: Word, condition: Value) {
-    ir.store(FLAG, condition, flag.address(ir), &[ir.u32(1)]);
-}
-
 /// The workgroup's position in the whole grid.
 pub(crate) fn workgroup_id(ir: &Builder, axis: u32) -> Value {
     ir.add(ir.input(Input::Workgroup(axis)), Parameter::FirstWorkgroup.word(ir, axis))
-}
-
-/// A zero that no compiler can know.
-pub(crate) fn opaque_zero(ir: &Builder) -> Value {
-    ir.load(Access::word(Scope::Wave, Sharing::None), Word::Zeros.address(ir))
 }
 
 pub(crate) fn user_data_address(ir: &Builder, word: Value) -> Value {
@@ -160,6 +169,9 @@ pub enum Ending {
     Aborted,
     /// The driver left a loop before its time.
     LoopCut,
+    /// These bets were lost. The dispatch has to start again from the memory as it was before, with
+    /// a translation that lacks them.
+    Lost(Optimizations),
 }
 
 impl Ending {
@@ -167,21 +179,24 @@ impl Ending {
     pub fn read(control: &[u8; CONTROL_BYTES]) -> Self {
         let (words, _) = control.as_chunks();
         let word = |first: Word, index: usize| u32::from_le_bytes(words[first as usize + index]);
-        let site = word(Word::FaultSite, 0);
-        // A wave runs on with nonsense after a cut loop, so any fault may be a consequence.
-        if word(Word::LoopCut, 0) != 0 {
+        let (site, status) = (word(Word::FaultSite, 0), word(Word::Status, 0));
+        let lost = Optimizations::bets_in(status >> Status::FIRST_BET);
+        // A wave runs on with nonsense after a lost bet or a cut loop, so the rest may be consequences.
+        if lost != Optimizations::NONE {
+            Ending::Lost(lost)
+        } else if status & Status::LOOP_CUT != 0 {
             Ending::LoopCut
         } else if let Some((offset, kind)) = FaultKind::site(site) {
             let [low, high, workitem] = [0, 1, 2].map(|index| word(Word::FaultDetails, index));
             Ending::Faulted(Fault {
                 kind,
                 offset,
-                met_misalignment: word(Word::Misaligned, 0) != 0,
+                met_misalignment: status & Status::MISALIGNED != 0,
                 address: u64::from(high) << 32 | u64::from(low),
                 workitem,
                 workgroup: [0, 1, 2].map(|axis| word(Word::FaultWorkgroup, axis)),
             })
-        } else if word(Word::Stopped, 0) != 0 {
+        } else if status != 0 {
             Ending::Aborted
         } else {
             Ending::Finished

@@ -5,11 +5,13 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Instant;
 
-use crate::interface::{Parameters, Word};
+use crate::interface::{Parameters, Status, Word};
 use crate::ir::{
     Access, BlockId, Edge, Footprint, Function, Input, Op, Scope, Scopes, Space, Terminator, Value,
     evaluate,
 };
+use crate::uniforms::Host;
+use crate::{Optimization, Uniforms};
 
 /// A dispatch for the interpreter.
 #[derive(Debug)]
@@ -44,10 +46,17 @@ const TURN: u32 = 1024;
 pub(crate) fn run(
     function: &Function,
     footprint: &Footprint,
+    uniforms: Option<&Uniforms>,
     dispatch: Dispatch,
 ) -> Result<(), Interrupted> {
     let [width, height, depth] = dispatch.grid;
     let mut machine = Machine::new(function, footprint, dispatch);
+    if uniforms.is_some_and(|it| !it.are_aligned(&machine.host())) {
+        let status = machine.status().ok_or(Interrupted::WildAccess(0))?;
+        write(status, Status::lost(Optimization::Bounds).into());
+        return Ok(());
+    }
+    machine.read_inputs();
     for z in 0..depth {
         for y in 0..height {
             for x in 0..width {
@@ -100,14 +109,14 @@ impl<'a> Machine<'a> {
             match (node.op, scopes[value]) {
                 (Op::Constant(bits), _) => cells.push(bits),
                 (_, Scope::Wave) => cells.push(0),
-                (_, Scope::Lane) => cells.extend((0..function.lanes).map(|_| 0)),
+                (_, Scope::Lane) => cells.extend((0..function.lanes()).map(|_| 0)),
             }
             if let Op::Input(input) = node.op {
                 inputs.push((value, input));
             }
             places.push(start..cells.len());
         }
-        let scratch = vec![0; (footprint.scratch_bytes * function.lanes) as usize];
+        let scratch = vec![0; (footprint.scratch_bytes * function.lanes()) as usize];
         Machine {
             function,
             footprint,
@@ -121,11 +130,38 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Whether some wave has given up, which voids the results.
-    fn has_stopped(&self) -> bool {
+    fn host(&self) -> Host<'_, impl Fn(u64) -> Option<u32>> {
         let Dispatch { parameters, memory, base, .. } = &self.dispatch;
-        let flag = parameters.control.wrapping_sub(*base).wrapping_add(4 * Word::Stopped as u64);
-        usize::try_from(flag).ok().and_then(|at| memory.get(at)).is_some_and(|&byte| byte != 0)
+        let word = move |address: u64| {
+            let bytes = memory.get(usize::try_from(address.wrapping_sub(*base)).ok()?..)?;
+            bytes.first_chunk().copied().map(u32::from_le_bytes)
+        };
+        Host::new(parameters, word)
+    }
+
+    /// Gives all waves the inputs that are the same for the whole dispatch.
+    fn read_inputs(&mut self) {
+        let (mut inputs, mut cells) =
+            (std::mem::take(&mut self.inputs), std::mem::take(&mut self.blank.cells));
+        let host = self.host();
+        inputs.retain(|&(value, input)| {
+            host.input(input)
+                .map(|word| cells[self.places[value.index()].start] = word.into())
+                .is_none()
+        });
+        drop(host);
+        (self.inputs, self.blank.cells) = (inputs, cells);
+    }
+
+    fn status(&mut self) -> Option<&mut [u8]> {
+        let Dispatch { parameters, memory, base, .. } = &mut self.dispatch;
+        let at = parameters.control.wrapping_sub(*base).wrapping_add(4 * Word::Status as u64);
+        memory.get_mut(usize::try_from(at).ok()?..)?.get_mut(..4)
+    }
+
+    /// Whether some wave has given up, which voids the results.
+    fn has_stopped(&mut self) -> bool {
+        self.status().is_some_and(|status| read(status) != 0)
     }
 
     fn run_workgroup(&mut self, workgroup: [u32; 3]) -> Result<(), Interrupted> {
@@ -154,16 +190,15 @@ impl<'a> Machine<'a> {
     fn start(&mut self, workgroup: [u32; 3], number: u32) -> Wave {
         let mut wave = self.spare.pop().unwrap_or_else(|| self.blank.clone());
         wave.block = BlockId::ENTRY;
-        let parameters = self.dispatch.parameters.words();
         for &(value, input) in &self.inputs {
             for (lane, cell) in (0..).zip(&mut wave.cells[self.places[value.index()].clone()]) {
                 *cell = u64::from(match input {
-                    Input::Parameter(word) => parameters[word as usize],
                     Input::Workgroup(axis) => workgroup[axis as usize],
                     Input::Workgroups(axis) => self.dispatch.grid[axis as usize],
                     Input::Wave => number,
                     Input::Lane => lane,
-                    Input::Workitem => number * self.function.lanes + lane,
+                    Input::Workitem => number * self.function.lanes() + lane,
+                    _ => continue,
                 });
             }
         }
@@ -216,7 +251,7 @@ impl<'a> Machine<'a> {
         let node = &self.function[value];
         let arguments = node.arguments();
         let Some(&first) = arguments.first() else { return Ok(()) };
-        let (lanes, first_type) = (self.function.lanes as usize, self.function[first].ty);
+        let (lanes, first_type) = (self.function.lanes() as usize, self.function[first].ty);
         for (lane, cell) in self.places[value.index()].clone().enumerate() {
             let argument =
                 |index: usize| arguments.get(index).map_or(0, |&a| self.get(wave, a, lane));

@@ -6,9 +6,9 @@ use std::str::FromStr;
 
 use wavelift_decoder::{Target, WaveSize};
 
-use crate::Mode;
-use crate::ir::Footprint;
+use crate::ir::{Footprint, Root};
 use crate::lift::Generation;
+use crate::{Mode, Optimization, Optimizations};
 
 /// The most work-items in a guest workgroup.
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
@@ -123,6 +123,26 @@ pub struct SeparateBuffers {
     pub offsets: Vec<u32>,
 }
 
+/// Memory that nothing changes during a dispatch, as a kernel's arguments. All of it must be
+/// readable, and its address a multiple of four.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ConstantBlock {
+    /// The first of the two words of user data that hold its address.
+    pub user_data: u32,
+    /// Its size.
+    pub bytes: u32,
+    /// Bytes that are known now, each as its offset, a mask and the bits under that mask.
+    pub known: Vec<(u32, u8, u8)>,
+}
+
+impl ConstantBlock {
+    /// One of which nothing is known.
+    pub fn new(user_data: u32, bytes: u32) -> Self {
+        ConstantBlock { user_data, bytes, known: Vec::new() }
+    }
+}
+
 /// Everything but the code that decides what a shader does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -156,11 +176,15 @@ pub struct Layout {
     pub lds_bytes: u32,
     /// Bytes of scratch memory that a work-item has.
     pub scratch_bytes: u32,
+    /// The blocks that the user data points to.
+    pub constant_blocks: Vec<ConstantBlock>,
     /// Which arguments point to buffers that do not overlap, if that is known. It lets more code
-    /// have the narrow mapping.
+    /// have the narrow mapping, and cheaper checks. Their block must be a constant one.
     pub separate_buffers: Option<SeparateBuffers>,
     /// Whether the narrow mapping may be used.
     pub mapping: Mapping,
+    /// At first, all but the bets.
+    pub optimizations: Optimizations,
     /// Loads and stores may have any address, which makes the shader larger and slower. Otherwise
     /// one that is not aligned to its element is [`crate::interface::FaultKind::Misaligned`].
     pub unaligned: bool,
@@ -189,7 +213,9 @@ impl Layout {
             pointers: Vec::new(),
             lds_bytes: 0,
             scratch_bytes: 0,
+            constant_blocks: Vec::new(),
             separate_buffers: None,
+            optimizations: Optimizations::ALL.without(Optimizations::BETS),
             mapping: Mapping::Narrow,
             unaligned: false,
             open_ended: false,
@@ -203,6 +229,29 @@ impl Layout {
             Register::Scalar(index) => u32::from(index) < self.scalar_registers,
             _ => true,
         }
+    }
+
+    /// Whether it is asked for, and has what it needs.
+    pub(crate) fn applies(&self, it: Optimization) -> bool {
+        self.optimizations.has(it)
+            && match it {
+                // Outputs are written to the user data.
+                Optimization::Arguments => self.outputs.is_empty(),
+                Optimization::Bounds => !self.unaligned,
+                Optimization::Loops => self.applies(Optimization::Bounds),
+                Optimization::Magnitudes => self.applies(Optimization::Normals),
+                _ => true,
+            }
+    }
+
+    /// The pointers that are known to lead into buffers of their own.
+    pub(crate) fn roots(&self) -> impl Iterator<Item = Root> {
+        self.separate_buffers.iter().flat_map(|SeparateBuffers { user_data, offsets }| {
+            offsets.iter().filter(|offset| offset.is_multiple_of(4)).filter_map(|offset| {
+                let (block, word) = ((*user_data).try_into().ok()?, (offset / 4).try_into().ok()?);
+                Some(Root::Argument { block, word })
+            })
+        })
     }
 
     pub(crate) fn workitems(&self) -> u32 {
@@ -254,6 +303,15 @@ impl Layout {
         }
         if self.text.start > self.text.end {
             return Err(format!("the code ends before it starts: {:#x?}", self.text));
+        }
+        if let Some(SeparateBuffers { user_data, offsets }) = &self.separate_buffers {
+            let block = self.constant_blocks.iter().find(|block| block.user_data == *user_data);
+            let room = block.map_or(0, |block| block.bytes);
+            if let Some(offset) = offsets.iter().find(|it| it.saturating_add(8) > room) {
+                return Err(format!(
+                    "the separate buffer at offset {offset} is in no constant block"
+                ));
+            }
         }
         if !self.entry.is_multiple_of(4) {
             return Err(format!("no instruction can start at offset {:#x}", self.entry));

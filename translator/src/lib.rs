@@ -18,6 +18,7 @@
 //! Whatever is not modelled exactly is an [`Error`] that names the instruction and the reason.
 //! [`interface`] describes what the shader expects from its host.
 
+mod analysis;
 pub mod calibration;
 mod descriptor;
 mod fault;
@@ -28,23 +29,27 @@ mod layout;
 mod lift;
 mod mode;
 mod numerics;
+mod optimization;
 mod passes;
 mod profile;
 mod program;
 mod refusal;
 mod spirv;
 mod structure;
+mod uniforms;
 
 pub use interpreter::{Dispatch, Interrupted};
 pub use layout::{
-    Layout, MAX_LDS_BYTES, MAX_SCRATCH_BYTES, MAX_WORKGROUP_SIZE, Mapping, Register,
+    ConstantBlock, Layout, MAX_LDS_BYTES, MAX_SCRATCH_BYTES, MAX_WORKGROUP_SIZE, Mapping, Register,
     SeparateBuffers, Source, UnknownRegister,
 };
 pub use lift::census;
 pub use mode::{Mode, Precision};
 pub use numerics::Rounding;
+pub use optimization::{Optimization, Optimizations, UnknownOptimization};
 pub use profile::{Denormals, Profile};
 pub use program::{Program, translate};
 pub use refusal::{Error, Reason, Refusal, Refused};
 pub use spirv::{Module, Unsuited};
+pub use uniforms::Uniforms;
 pub use wavelift_decoder::{Target, WaveSize};

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use crate::analysis::{has_loose_barriers, waves_may_signal};
 use crate::interpreter::{self, Dispatch, Interrupted};
-use crate::ir::{self, Footprint, Function};
-use crate::passes::Observes;
+use crate::ir::{self, Flow, Footprint, Function};
+use crate::passes::{Executor, Observes};
 use crate::spirv::{self, Module, Unsuited};
-use crate::{Error, Layout, Mapping, Profile, lift, passes};
+use crate::{Error, Layout, Mapping, Optimization, Profile, Uniforms, lift, passes};
 
 /// Translates machine code, which starts at its first word, for a device.
 pub fn translate(words: &[u32], layout: &Layout, profile: &Profile) -> Result<Module, Error> {
@@ -18,6 +19,7 @@ pub fn translate(words: &[u32], layout: &Layout, profile: &Profile) -> Result<Mo
 #[derive(Clone, Debug)]
 pub struct Program {
     function: Function,
+    layout: Layout,
     footprint: Footprint,
     /// `None` under the narrow mapping.
     observes: Option<Observes>,
@@ -35,8 +37,8 @@ impl Program {
     /// Gives every reachable instruction its meaning, or lists those that have none.
     pub fn lift(words: &[u32], layout: &Layout) -> Result<Self, Error> {
         let (function, summary) = lift::lift(words, layout)?;
-        let function = passes::masks_as_booleans(&passes::simplify(checkpoint("lifted", function)));
-        let mut function = checkpoint("simplified", passes::simplify(function));
+        let mut function =
+            checkpoint("tidied", passes::tidy(&checkpoint("lifted", function), layout));
         let mut footprint = layout.footprint();
         let narrowed = match layout.mapping {
             Mapping::Narrow => passes::narrow(&function, layout),
@@ -46,10 +48,15 @@ impl Program {
         if let Ok(narrowed) = narrowed {
             (function, footprint.waves) = (checkpoint("narrowed", narrowed), layout.workitems());
         }
-        footprint.has_loose_barriers = footprint.waves > 1 && passes::has_loose_barriers(&function);
-        let guarded = passes::guard(&function, &footprint, layout.checked);
-        let function = checkpoint("guarded", passes::simplify(guarded));
-        Ok(Program { function, footprint, observes, summary })
+        let function = checkpoint("polished", passes::polish(function, layout));
+        if footprint.waves > 1 {
+            let flow = Flow::of(&function);
+            footprint.has_loose_barriers = has_loose_barriers(&function, &flow);
+            footprint.has_signals = observes.is_some()
+                && (!layout.applies(Optimization::Accesses)
+                    || waves_may_signal(&function, &flow, layout));
+        }
+        Ok(Program { function, layout: layout.clone(), footprint, observes, summary })
     }
 
     /// The mapping that the code got.
@@ -75,14 +82,33 @@ impl Program {
 
     /// Writes the shader for a device.
     pub fn to_spirv(&self, profile: &Profile) -> Result<Module, Unsuited> {
-        let (placed, footprint) = passes::place_memory(&self.function, &self.footprint, profile);
-        let legal = passes::legalize(&placed, &footprint, profile);
-        spirv::emit(&checkpoint("legalized", legal), &footprint, profile)
+        let (lowered, uniforms) = self.lower(Executor::Device(profile));
+        let (placed, footprint) = passes::place_memory(lowered, &self.footprint, profile);
+        spirv::emit(&checkpoint("placed", placed), &footprint, profile, uniforms)
     }
 
     /// Runs the program on the host, as a device would run its shader.
     pub fn interpret(&self, dispatch: Dispatch) -> Result<(), Interrupted> {
-        interpreter::run(&self.function, &self.footprint, dispatch)
+        let (lowered, uniforms) = self.lower(Executor::Interpreter);
+        interpreter::run(&lowered, &self.footprint, uniforms.as_ref(), dispatch)
+    }
+
+    fn lower(&self, executor: Executor) -> (Function, Option<Uniforms>) {
+        let lower = |layout| {
+            checkpoint("lowered", passes::lower(&self.function, layout, &self.footprint, executor))
+        };
+        let lowered = lower(&self.layout);
+        match self
+            .layout
+            .applies(Optimization::Bounds)
+            .then(|| Uniforms::of(&lowered, &self.layout))
+        {
+            Some(uniforms) if !uniforms.fit() => {
+                let optimizations = self.layout.optimizations.without(Optimization::Bounds);
+                (lower(&Layout { optimizations, ..self.layout.clone() }), None)
+            }
+            uniforms => (lowered, uniforms),
+        }
     }
 }
 

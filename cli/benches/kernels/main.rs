@@ -16,6 +16,7 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum};
+use wavelift_translator::Optimizations;
 
 use crate::measure::Bench;
 use crate::suite::SUITE;
@@ -41,6 +42,9 @@ struct Options {
     /// How it is translated
     #[arg(long, value_delimiter = ',', default_values = ["default", "fast"])]
     mode: Vec<Mode>,
+    /// Optimizations to leave out, as for `wavelift run`
+    #[arg(long, value_name = "NAMES")]
+    without: Option<Optimizations>,
     /// An index, or part of a name [default: the best Vulkan device]
     #[arg(long)]
     device: Option<String>,

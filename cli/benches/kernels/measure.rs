@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use wavelift_objects::CodeObject;
@@ -19,6 +19,8 @@ use crate::report::{Pair, Row};
 use crate::suite::Kernel;
 use crate::workload::{Size, Workload};
 use crate::{Mode, Options};
+
+const WARM_UP: Duration = Duration::from_millis(300);
 
 pub struct Bench<'a> {
     options: &'a Options,
@@ -67,7 +69,10 @@ impl<'a> Bench<'a> {
         let (name, size) = (self.devices[0].1.name(), self.size.pick("small", "large"));
         let pocl = self.pocl.as_ref().map(|pocl| format!(" PoCL runs on {}.", pocl.name));
         let pocl = pocl.unwrap_or_default();
-        format!("On {name}, with {size} problems; medians of {} runs, in ms.{pocl}", self.runs)
+        format!(
+            "On {name}, with {size} problems; the median ratio of {} turns, with its times in ms.{pocl}",
+            self.runs
+        )
     }
 
     /// Gives a row for each target and mode.
@@ -125,6 +130,9 @@ impl<'a> Bench<'a> {
         let mut bound = guest.bind(&geometry, workload.arguments())?;
         (bound.layout.checked, bound.layout.mapping) = (mode == Mode::Default, Mapping::Narrow);
 
+        bound.layout.optimizations =
+            bound.layout.optimizations.without(self.options.without.unwrap_or_default());
+
         let shader = device.prepare(image.words(), &bound.layout)?;
         if let Some((folder, module)) = self.options.dump.as_ref().zip(shader.module()) {
             let bytes = Vec::from_iter(module.words.iter().flat_map(|word| word.to_le_bytes()));
@@ -134,8 +142,15 @@ impl<'a> Bench<'a> {
         let mut loaded = shader.load(&bound.memory, &Launch::new(geometry.grid))?;
         let output = bound.buffers[workload.output].context("the output is not a buffer")?;
         let mut turn = || anyhow::Ok((loaded.run(output)?, peer.twin.run(peer.output)?));
-        turn()?;
-        let (own, twin) = (0..self.runs).map(|_| turn()).collect::<Result<_, _>>()?;
+        // An idle GPU takes a while to raise its clock.
+        let start = Instant::now();
+        while start.elapsed() < WARM_UP {
+            turn()?;
+        }
+        // A clock that changes between turns then spoils no ratio.
+        let mut turns: Vec<_> = (0..self.runs).map(|_| turn()).collect::<Result<_, _>>()?;
+        turns.sort_by(|a, b| a.0.div_duration_f64(a.1).total_cmp(&b.0.div_duration_f64(b.1)));
+        let (own, twin) = turns[turns.len() / 2];
         peer.reference.check(&loaded.read(output)?)?;
 
         let row = Row {
@@ -143,7 +158,7 @@ impl<'a> Bench<'a> {
             target: target.into(),
             mode,
             is_narrow: shader.program().mapping() == Mapping::Narrow,
-            run: Pair { own: median(own), twin: median(twin) },
+            run: Pair { own, twin },
             build: Pair { own: shader.compile_time, twin: peer.compile_time },
             translate: shader.translate_time,
             pocl: peer.pocl,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::Args;
 use wavelift_runner::{Cache, Device, DeviceOptions, Error};
-use wavelift_translator::{self as translator, Layout, Mapping};
+use wavelift_translator::{self as translator, Layout, Mapping, Optimizations};
 
 use super::code::{MappingChoice, instruction};
 use crate::outcome::not_done;
@@ -26,15 +26,19 @@ pub struct DeviceFlags {
     /// How work-items become invocations [default: auto, and exact on the interpreter]
     #[arg(long)]
     mapping: Option<MappingChoice>,
+    /// Optimizations to leave out, with commas between: all, bets, or any of identities, masks, arguments, selects, pairs, accesses, sequences, bounds, loops, normals and magnitudes
+    #[arg(long, value_name = "NAMES")]
+    without: Option<Optimizations>,
 }
 
 impl DeviceFlags {
-    /// The interpreter is the reference, so by default it relies on no analysis.
-    pub fn mapping(&self) -> Mapping {
+    /// The interpreter is the reference, so by default it has the exact mapping.
+    pub fn configure(&self, layout: &mut Layout) {
         let name = self.device.as_deref().unwrap_or_default();
         let is_interpreter = name.eq_ignore_ascii_case(Device::INTERPRETER);
-        self.mapping
-            .map_or(if is_interpreter { Mapping::Exact } else { Mapping::Narrow }, Mapping::from)
+        let default = if is_interpreter { Mapping::Exact } else { Mapping::Narrow };
+        layout.mapping = self.mapping.map_or(default, Mapping::from);
+        layout.optimizations = layout.optimizations.without(self.without.unwrap_or_default());
     }
 
     /// For commands that compile many shaders once each, or that time the driver.

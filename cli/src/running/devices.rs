@@ -63,7 +63,10 @@ fn emulated(profile: &Profile) -> Vec<&'static str> {
         (!profile.fused_mul_add64, "f64 fused multiply-add"),
         (!profile.keeps_denormals64, "f64 denormals"),
         (profile.folds_zeros, "arithmetic with a constant zero"),
-        (true, "rounding of reciprocal and square root"),
+        (!profile.exact_division, "f32 division"),
+        (!profile.exact_division64, "f64 division"),
+        (!profile.exact_root, "f32 square root"),
+        (!profile.exact_root64, "f64 square root"),
     ];
     all.into_iter().filter_map(|(is_emulated, what)| is_emulated.then_some(what)).collect()
 }
@@ -93,6 +96,11 @@ pub fn profile_json(profile: &Profile) -> Value {
     json!({
         "subgroup_size": profile.subgroup_size,
         "fused_mul_add": profile.fused_mul_add,
+        "fuses_normals": profile.fuses_normals,
+        "exact_division": profile.exact_division,
+        "exact_division64": profile.exact_division64,
+        "exact_root": profile.exact_root,
+        "exact_root64": profile.exact_root64,
         "denormals": match profile.denormals {
             Denormals::Kept => "kept",
             Denormals::KeptWhenDeclared => "kept when declared",

@@ -77,7 +77,7 @@ impl Translate {
         let mut subject = self.subject(&input, &image, kernel.as_ref())?;
         let layout = &mut subject.layout;
         (layout.checked, layout.unaligned) = (!self.unchecked, self.unaligned);
-        layout.mapping = self.device.mapping();
+        self.device.configure(layout);
         let program = Program::lift(code::words(&image, layout), layout)
             .map_err(|error| failure_in(&image, layout, &subject.name, error.into()))?;
         let profile = self.profile()?;

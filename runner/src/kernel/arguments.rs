@@ -1,7 +1,7 @@
 //! Fills in a kernel's argument segment.
 
 use wavelift_objects::{self as objects, ArgumentKind};
-use wavelift_translator::{Layout, MAX_LDS_BYTES};
+use wavelift_translator::{Layout, MAX_LDS_BYTES, Optimizations};
 
 use super::geometry::volume;
 use super::runtime::{Filling, Runtime};
@@ -82,7 +82,8 @@ impl Kernel<'_> {
             buffers.push(buffer);
         }
         layout.lds_bytes = segment.lds_bytes as u32;
-        layout.separate_buffers = self.separate(separate);
+        (layout.separate_buffers, layout.optimizations) =
+            (self.separate(separate), Optimizations::ALL);
 
         let runtime = Runtime::new(*self, geometry, &layout, &mut memory);
         for slot in &metadata.arguments {

@@ -2,6 +2,7 @@
 //! "Initial Kernel Execution State" in LLVM's AMDGPU guide.
 
 mod arguments;
+mod constants;
 mod geometry;
 mod runtime;
 
@@ -78,13 +79,18 @@ impl<'a> Kernel<'a> {
 
     /// The promise that no two of its pointer arguments lead into the same buffer.
     pub fn separate_buffers(&self) -> Option<SeparateBuffers> {
-        let pointers = self.slots().filter(|slot| slot.kind == ArgumentKind::GlobalBuffer);
+        let pointers =
+            self.slots().filter(|slot| slot.kind == ArgumentKind::GlobalBuffer && slot.size == 8);
         self.separate(pointers.map(|slot| slot.offset).collect())
     }
 
     fn separate(&self, offsets: Vec<u32>) -> Option<SeparateBuffers> {
-        let found = self.user_sgprs().find(|(_, it)| *it == UserSgpr::KernargSegmentPointer);
-        found.map(|(user_data, _)| SeparateBuffers { user_data, offsets })
+        let user_data = self.user_sgpr(UserSgpr::KernargSegmentPointer)?;
+        Some(SeparateBuffers { user_data, offsets })
+    }
+
+    fn user_sgpr(&self, group: UserSgpr) -> Option<u32> {
+        self.user_sgprs().find(|(_, it)| *it == group).map(|(first, _)| first)
     }
 
     /// The workgroup size that it was compiled for, or else as much of one wave as it allows.
@@ -102,8 +108,8 @@ impl<'a> Kernel<'a> {
         })
     }
 
-    /// The state that its waves start in. It assumes nothing of the arguments; [`Self::bind`]
-    /// gives one that knows them.
+    /// The state that its waves start in. It assumes nothing of the explicit arguments, and makes
+    /// no bets; [`Self::bind`] gives one that does.
     pub fn layout(&self, geometry: &Geometry) -> Result<Layout, Error> {
         let descriptor = &self.kernel.descriptor;
         let mut layout = self.image.layout(self.kernel.code.clone())?;
@@ -130,6 +136,7 @@ impl<'a> Kernel<'a> {
         layout.lds_bytes =
             total("LDS", [descriptor.group_segment_size, geometry.lds_bytes], MAX_LDS_BYTES)?;
 
+        layout.constant_blocks = self.constant_blocks(&layout);
         let scalars = self.scalar_sources(&layout)?;
         let vectors = (0..descriptor.workitem_id_axes).map(Source::WorkitemId);
         layout.inputs.extend((0..=u8::MAX).map(Register::Scalar).zip(scalars));

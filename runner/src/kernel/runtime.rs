@@ -8,7 +8,11 @@ use wavelift_translator::interface::{PRIVATE_APERTURE, SHARED_APERTURE};
 use super::{Geometry, Kernel};
 use crate::{Buffer, Error, Memory};
 
-/// Where the dispatch packet has the address of the arguments.
+pub(super) const PACKET_BYTES: u32 = 64;
+
+/// Where the dispatch packet has the workgroup's size, the grid's, and the address of the arguments.
+pub(super) const PACKET_BLOCK: u32 = 4;
+pub(super) const PACKET_GRID: u32 = 12;
 const PACKET_ARGUMENTS: usize = 40;
 
 /// Where `amd_queue_t` has the apertures' high words. Code before version 5 may read them there.

@@ -107,6 +107,7 @@ impl Adapter {
             v12.shader_rounding_mode_rte_float64,
             v12.shader_signed_zero_inf_nan_preserve_float64,
         ] == [vk::TRUE; 3];
+        candidate.is_processor = offer.core.device_type == vk::PhysicalDeviceType::CPU;
         candidate.shared_bytes = offer.core.limits.max_compute_shared_memory_size;
         candidate.atomics64 = offer.features.1.shader_buffer_int64_atomics == vk::TRUE;
         candidate.maximal_reconvergence = offer.maximal_reconvergence;

@@ -36,7 +36,8 @@ impl<'a> Allocation<'a> {
             )));
         }
         let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SHADER_DEVICE_ADDRESS;
-        let info = vk::BufferCreateInfo::default().size(size).usage(usage | Usage::STORAGE_BUFFER);
+        let usage = usage | Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER;
+        let info = vk::BufferCreateInfo::default().size(size).usage(usage);
         // SAFETY: the size is not zero, and device addresses are enabled.
         let buffer = unsafe { gpu.raw.create_buffer(&info, None) }.or_fail("create a buffer")?;
         let mut allocation =

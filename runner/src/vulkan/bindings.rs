@@ -1,4 +1,4 @@
-//! A descriptor set of storage buffers. Translated shaders have none.
+//! A descriptor set: a foreign shader's storage buffers, or a translated one's uniform buffer.
 
 use std::ops::Range;
 
@@ -30,7 +30,7 @@ impl<'a> Bindings<'a> {
                 "a storage buffer has {size} bytes, and {name} allows 1 to {most}"
             )));
         }
-        let (ty, layouts) = (vk::DescriptorType::STORAGE_BUFFER, [pipeline.set_layout]);
+        let (ty, layouts) = (pipeline.descriptor_type(), [pipeline.set_layout]);
         let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: ranges.len() as u32 }];
         let buffers = Vec::from_iter(ranges.iter().map(|&Range { start, end }| {
             [vk::DescriptorBufferInfo { buffer: block.buffer, offset: start, range: end - start }]

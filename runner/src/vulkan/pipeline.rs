@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use ash::vk;
-use wavelift_translator::Module;
 use wavelift_translator::interface::Parameters;
+use wavelift_translator::{Module, Uniforms};
 
 use super::allocation::Allocation;
 use super::bindings::Bindings;
@@ -29,6 +29,7 @@ pub(crate) struct Pipeline<'a> {
     pipeline: vk::Pipeline,
     pub(super) commands: Commands<'a>,
     pub(super) spill_bytes: u64,
+    pub(super) uniforms: Option<Uniforms>,
 }
 
 impl<'a> Pipeline<'a> {
@@ -37,7 +38,9 @@ impl<'a> Pipeline<'a> {
         check_limits(gpu, module)?;
         let stored = cache.map(|cache| Stored::open(gpu, cache, module)).transpose()?;
         let known = stored.as_ref().map_or(vk::PipelineCache::null(), |stored| stored.raw);
-        let mut pipeline = Pipeline::build(gpu, &module.words, module.subgroup_size, 0, known)?;
+        let (bindings, uniforms) = (module.uniforms.is_some().into(), module.uniforms.clone());
+        let mut pipeline =
+            Pipeline::build(gpu, &module.words, module.subgroup_size, (bindings, uniforms), known)?;
         if let Some(stored) = stored {
             stored.save();
         }
@@ -47,7 +50,7 @@ impl<'a> Pipeline<'a> {
 
     /// A shader from elsewhere, whose first `bindings` of set 0 are storage buffers.
     pub fn foreign(gpu: &'a Gpu, words: &[u32], bindings: u32) -> Result<Self, Error> {
-        Pipeline::build(gpu, words, 1, bindings, vk::PipelineCache::null())
+        Pipeline::build(gpu, words, 1, (bindings, None), vk::PipelineCache::null())
     }
 
     /// With a `subgroup_size` of one, any subgroups will do.
@@ -55,13 +58,21 @@ impl<'a> Pipeline<'a> {
         gpu: &'a Gpu,
         words: &[u32],
         subgroup_size: u32,
-        bindings: u32,
+        (bindings, uniforms): (u32, Option<Uniforms>),
         cache: vk::PipelineCache,
     ) -> Result<Self, Error> {
         let (shader, set_layout, layout, pipeline) = Default::default();
         let commands = Commands::new(gpu)?;
-        let mut this =
-            Pipeline { gpu, shader, set_layout, layout, pipeline, commands, spill_bytes: 0 };
+        let mut this = Pipeline {
+            gpu,
+            shader,
+            set_layout,
+            layout,
+            pipeline,
+            commands,
+            spill_bytes: 0,
+            uniforms,
+        };
         this.lay_out(bindings)?;
         let mut pinned = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
             .required_subgroup_size(subgroup_size);
@@ -92,12 +103,19 @@ impl<'a> Pipeline<'a> {
         Ok(this)
     }
 
+    pub(super) fn descriptor_type(&self) -> vk::DescriptorType {
+        match self.uniforms {
+            Some(_) => vk::DescriptorType::UNIFORM_BUFFER,
+            None => vk::DescriptorType::STORAGE_BUFFER,
+        }
+    }
+
     fn lay_out(&mut self, bindings: u32) -> Result<(), Error> {
         let (device, action) = (&self.gpu.raw, "lay out the shader's inputs");
         let constants =
             [vk::PushConstantRange { stage_flags: STAGE, offset: 0, size: CONSTANT_BYTES as u32 }];
         let buffer = vk::DescriptorSetLayoutBinding::default()
-            .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+            .descriptor_type(self.descriptor_type())
             .descriptor_count(1)
             .stage_flags(STAGE);
         let buffers = Vec::from_iter((0..bindings).map(|index| buffer.binding(index)));

@@ -37,6 +37,7 @@ pub(crate) struct Resident<'a> {
     abort: Mapped<'a>,
     _spill: Allocation<'a>,
     parameters: Parameters,
+    uniforms: Option<(Bindings<'a>, Allocation<'a>)>,
     /// What a foreign shader gets in place of the parameters.
     foreign: Option<(Option<Bindings<'a>>, [u8; CONSTANT_BYTES])>,
     batches: Batches,
@@ -60,7 +61,9 @@ impl<'a> Resident<'a> {
             Allocation::on_device(gpu, batches.largest() * pipeline.spill_bytes + PAGE_BYTES)?;
         parameters.spill = spill.address.next_multiple_of(PAGE_BYTES);
         arena.fill(memory, base, staging.bytes());
+        let uniforms = bind_uniforms(pipeline, &parameters, staging.bytes())?;
         Ok(Resident {
+            uniforms,
             pipeline,
             arena,
             block,
@@ -136,6 +139,7 @@ impl<'a> Resident<'a> {
         let (pipeline, mut parameters) = (self.pipeline, self.parameters);
         let (start, mut total, mut batches) =
             (Instant::now(), Duration::ZERO, self.batches.iter().peekable());
+        let uniforms = self.uniforms.as_ref().map(|(set, _)| set);
         while batches.peek().is_some() {
             let record = |commands| {
                 for (index, (first, size)) in batches.by_ref().take(DISPATCHES).enumerate() {
@@ -145,7 +149,7 @@ impl<'a> Resident<'a> {
                     parameters.first_workgroup = first;
                     let own = parameters.words().map(u32::to_ne_bytes);
                     match &self.foreign {
-                        None => pipeline.record(commands, None, own.as_flattened(), size),
+                        None => pipeline.record(commands, uniforms, own.as_flattened(), size),
                         Some((set, given)) => pipeline.record(commands, set.as_ref(), given, size),
                     }
                 }
@@ -181,4 +185,25 @@ impl<'a> Resident<'a> {
         self.arena.read_back(self.staging.bytes(), memory);
         Ok(())
     }
+}
+
+/// Fills a buffer in the device's own memory. `arena` is the window's contents.
+fn bind_uniforms<'a>(
+    pipeline: &Pipeline<'a>,
+    parameters: &Parameters,
+    arena: &[u8],
+) -> Result<Option<(Bindings<'a>, Allocation<'a>)>, Error> {
+    let Some(uniforms) = &pipeline.uniforms else { return Ok(None) };
+    let read = |address: u64| {
+        let offset = usize::try_from(address.wrapping_sub(parameters.window)).ok()?;
+        arena.get(offset..)?.first_chunk().copied().map(u32::from_le_bytes)
+    };
+    let (words, size) =
+        (uniforms.words(parameters, read).map_err(Error::Lost)?, uniforms.bytes() as u64);
+    let mut staging = Mapped::new(pipeline.gpu, size, Flags::empty())?;
+    (staging.bytes().as_chunks_mut().0.iter_mut().zip(words))
+        .for_each(|(to, word)| *to = word.to_ne_bytes());
+    let buffer = Allocation::on_device(pipeline.gpu, size)?;
+    pipeline.commands.copy((&staging.allocation, 0), (&buffer, 0), size)?;
+    Ok(Some((Bindings::new(pipeline, &buffer, std::slice::from_ref(&(0..size)))?, buffer)))
 }

@@ -1,17 +1,25 @@
 //! Appends operations to a function, folding and sharing them on the way.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 use super::fold::fold;
 use super::{
     Access, Atomic, Block, BlockId, Edge, Function, Input, Known, Node, Op, Scope, Scopes, Site,
-    Terminator, Type, Value,
+    Terminator, Traits, Type, Value,
 };
+use crate::MAX_WORKGROUP_SIZE;
 
 /// Its methods take `&self`, so that calls nest as expressions do.
-pub(crate) struct Builder(RefCell<State>);
+pub(crate) struct Builder {
+    state: RefCell<State>,
+    traits: Traits,
+    /// Folds in progress.
+    nesting: Cell<u32>,
+}
 
 struct State {
     function: Function,
@@ -20,11 +28,43 @@ struct State {
     scopes: Scopes,
     homes: Vec<BlockId>,
     current: BlockId,
-    floating: FxHashMap<Node, Value>,
-    /// The pure operations of the current block.
-    available: FxHashMap<Node, Value>,
-    /// Folds in progress.
-    nesting: u32,
+    /// The pure operations, with their hashes. Only those of one block are shared.
+    built: HashTable<(u32, Value)>,
+}
+
+impl State {
+    fn append(&mut self, node: Node, known: Known, home: BlockId) -> Value {
+        self.function.nodes.push(node);
+        self.known.push(known);
+        self.scopes.push(&node);
+        self.homes.push(home);
+        Value(self.homes.len() as u32 - 1)
+    }
+
+    /// The equal value that was built before, or else a new one.
+    fn share(&mut self, node: Node, known: Known) -> Value {
+        let floats = node.op.floats();
+        let home = if floats { BlockId::ENTRY } else { self.current };
+        if node.op.is_pure() {
+            let [a, b, c, ..] = node.arguments.map(|it| u64::from(it.0));
+            let operands = [a << 32 | b, c << 32 | u64::from(home.0)];
+            let hash = FxBuildHasher.hash_one((node.op, operands[0], operands[1])) as u32;
+            let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+            let is_it = |&(other, it): &(u32, Value)| {
+                other == hash && self.homes[it.index()] == home && self.function[it] == node
+            };
+            if let Some(&(_, earlier)) = self.built.find(spread(hash), is_it) {
+                return earlier;
+            }
+            let entry = (hash, Value(self.homes.len() as u32));
+            self.built.insert_unique(spread(hash), entry, |&(hash, _)| spread(hash));
+        }
+        let value = self.append(node, known, home);
+        if !floats {
+            self.function[home].body.push(value);
+        }
+        value
+    }
 }
 
 /// A value, or a number that takes the type of the value beside it.
@@ -47,91 +87,115 @@ impl Term for u32 {
 /// Blocks and nodes.
 impl Builder {
     pub fn new(lanes: u32) -> Self {
-        Builder(RefCell::new(State {
-            function: Function { lanes, nodes: Vec::new(), blocks: vec![Block::default()] },
-            known: Vec::new(),
-            scopes: Scopes::default(),
-            homes: Vec::new(),
+        Builder::with(
+            Traits { lanes, workitems: MAX_WORKGROUP_SIZE, has_identities: true, has_signs: false },
+            0,
+        )
+    }
+
+    /// With room for so many values.
+    pub fn with(traits: Traits, room: usize) -> Self {
+        let (nodes, blocks) = (Vec::with_capacity(room), vec![Block::default()]);
+        let state = State {
+            function: Function { traits, nodes, blocks },
+            known: Vec::with_capacity(room),
+            scopes: Scopes::with_capacity(room),
+            homes: Vec::with_capacity(room),
             current: BlockId::ENTRY,
-            floating: FxHashMap::default(),
-            available: FxHashMap::default(),
-            nesting: 0,
-        }))
+            built: HashTable::with_capacity(room),
+        };
+        Builder { state: RefCell::new(state), traits, nesting: Cell::new(0) }
+    }
+
+    /// Goes on with a function, in which each value follows its operands.
+    pub fn resume(mut function: Function) -> Self {
+        let (ir, homes) = (Builder::with(function.traits, function.nodes.len()), function.homes());
+        let nodes = std::mem::take(&mut function.nodes);
+        for (node, home) in nodes.into_iter().zip(homes) {
+            let known = Known::of(&node, ir.traits, |value| ir.known(value));
+            let state = &mut *ir.state.borrow_mut();
+            let value = Value(state.homes.len() as u32);
+            // What floats is shared, so that equal constants stay one value.
+            if !node.op.floats() || state.share(node, known) != value {
+                state.append(node, known, home.unwrap_or(BlockId::ENTRY));
+            }
+        }
+        ir.edit(|resumed| resumed.blocks = function.blocks);
+        ir
     }
 
     pub fn finish(self) -> Function {
-        self.0.into_inner().function
+        self.state.into_inner().function
     }
 
     pub fn lanes(&self) -> u32 {
-        self.0.borrow().function.lanes
+        self.traits.lanes
     }
 
     pub fn mask_type(&self) -> Type {
-        self.0.borrow().function.mask_type()
+        Type::mask(self.lanes())
     }
 
     pub fn node(&self, value: Value) -> Node {
-        self.0.borrow().function[value]
+        self.state.borrow().function[value]
     }
 
     pub fn type_of(&self, value: Value) -> Type {
-        self.0.borrow().function[value].ty
+        self.state.borrow().function[value].ty
     }
 
     pub fn as_constant(&self, value: Value) -> Option<u64> {
-        match self.0.borrow().function[value].op {
-            Op::Constant(bits) => Some(bits),
-            _ => None,
-        }
+        self.state.borrow().function.as_constant(value)
+    }
+
+    /// The operands of a value, if it is this operation.
+    pub fn operands<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        self.state.borrow().function.operands(value, op)
     }
 
     pub fn known(&self, value: Value) -> Known {
-        self.0.borrow().known[value.index()]
+        self.state.borrow().known[value.index()]
     }
 
     /// Whether all lanes are sure to have the same value. [`Scopes::of`] finds more that do.
     pub fn is_uniform(&self, value: Value) -> bool {
-        self.0.borrow().scopes[value] == Scope::Wave
+        self.state.borrow().scopes[value] == Scope::Wave
     }
 
     pub(super) fn nesting(&self) -> u32 {
-        self.0.borrow().nesting
+        self.nesting.get()
+    }
+
+    pub(super) fn traits(&self) -> Traits {
+        self.traits
     }
 
     pub fn current(&self) -> BlockId {
-        self.0.borrow().current
+        self.state.borrow().current
     }
 
     pub fn new_block(&self) -> BlockId {
-        let blocks = &mut self.0.borrow_mut().function.blocks;
+        let blocks = &mut self.state.borrow_mut().function.blocks;
         blocks.push(Block::default());
         BlockId(blocks.len() as u32 - 1)
     }
 
     pub fn switch_to(&self, block: BlockId) {
-        let mut state = self.0.borrow_mut();
-        state.current = block;
-        state.available = FxHashMap::default();
+        self.state.borrow_mut().current = block;
     }
 
     /// The block that defines a value; `None` for a constant or an input.
     pub fn home(&self, value: Value) -> Option<BlockId> {
-        let state = self.0.borrow();
+        let state = self.state.borrow();
         (!state.function[value].op.floats()).then_some(state.homes[value.index()])
     }
 
     /// Builds at the end of another block, and comes back.
     pub fn in_block<T>(&self, block: BlockId, build: impl FnOnce() -> T) -> T {
         let from = self.current();
-        if from == block {
-            return build();
-        }
-        let available = std::mem::take(&mut self.0.borrow_mut().available);
         self.switch_to(block);
         let built = build();
         self.switch_to(from);
-        self.0.borrow_mut().available = available;
         built
     }
 
@@ -141,13 +205,9 @@ impl Builder {
 
     /// Adds a parameter with the type and scope of `node`.
     pub fn declare(&self, block: BlockId, node: Node) -> Value {
-        let State { function, known, scopes, homes, .. } = &mut *self.0.borrow_mut();
-        let value = Value(function.nodes.len() as u32);
-        function.nodes.push(node);
-        known.push(Known { zeros: !node.ty.all_ones(), ones: 0 });
-        scopes.push(&node);
-        homes.push(block);
-        function[block].parameters.push(value);
+        let state = &mut *self.state.borrow_mut();
+        let value = state.append(node, Known { zeros: !node.ty.all_ones(), ones: 0 }, block);
+        state.function[block].parameters.push(value);
         value
     }
 
@@ -160,44 +220,28 @@ impl Builder {
     }
 
     pub fn terminate(&self, terminator: Terminator) {
-        let state = &mut *self.0.borrow_mut();
+        let state = &mut *self.state.borrow_mut();
         state.function[state.current].terminator = terminator;
     }
 
     pub fn edit<T>(&self, change: impl FnOnce(&mut Function) -> T) -> T {
-        change(&mut self.0.borrow_mut().function)
+        change(&mut self.state.borrow_mut().function)
     }
 
     /// Gives the node's value, which may be an older or a simpler one.
     pub fn push(&self, node: Node) -> Value {
-        self.0.borrow_mut().nesting += 1;
+        self.nesting.set(self.nesting() + 1);
         let folded = fold(self, &node);
-        self.0.borrow_mut().nesting -= 1;
+        self.nesting.set(self.nesting() - 1);
         if let Some(simpler) = folded {
             return simpler;
         }
-        let bits = Known::of(&node, self.lanes(), |value| self.known(value));
-        if let Some(constant) = bits.value().filter(|_| node.op.is_pure() && !node.op.floats()) {
-            return self.constant(node.ty, constant);
+        let mut state = self.state.borrow_mut();
+        let known = Known::of(&node, self.traits, |value| state.known[value.index()]);
+        match known.value().filter(|_| node.op.is_pure()) {
+            Some(bits) => state.share(Node::new(Op::Constant(bits), node.ty, &[]), known),
+            None => state.share(node, known),
         }
-        let State { function, known, scopes, homes, current, floating, available, .. } =
-            &mut *self.0.borrow_mut();
-        let value = Value(function.nodes.len() as u32);
-        if node.op.is_pure() {
-            let built = if node.op.floats() { floating } else { available };
-            let earlier = *built.entry(node).or_insert(value);
-            if earlier != value {
-                return earlier;
-            }
-        }
-        function.nodes.push(node);
-        known.push(bits);
-        scopes.push(&node);
-        homes.push(*current);
-        if !node.op.floats() {
-            function[*current].body.push(value);
-        }
-        value
     }
 
     pub fn op(&self, op: Op, ty: Type, arguments: &[Value]) -> Value {
@@ -225,7 +269,8 @@ impl Builder {
 /// Constants and inputs.
 impl Builder {
     pub fn constant(&self, ty: Type, bits: u64) -> Value {
-        self.op(Op::Constant(bits & ty.all_ones()), ty, &[])
+        let bits = bits & ty.all_ones();
+        self.state.borrow_mut().share(Node::new(Op::Constant(bits), ty, &[]), Known::exactly(bits))
     }
 
     pub fn bool(&self, value: bool) -> Value {
@@ -379,7 +424,9 @@ impl Builder {
     }
 
     pub fn store(&self, access: Access, condition: Value, address: Value, pieces: &[Value]) {
-        self.op(Op::Store(access), Type::Void, &[&[condition, address], pieces].concat());
+        let mut all = [condition, address, address, address, address, address];
+        all[2..2 + pieces.len()].copy_from_slice(pieces);
+        self.op(Op::Store(access), Type::Void, &all[..2 + pieces.len()]);
     }
 
     pub fn atomic(

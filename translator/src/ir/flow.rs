@@ -69,6 +69,11 @@ impl Flow {
         self.ranks[block.index()]
     }
 
+    /// Whether a block could be reached when this was made.
+    pub fn has(&self, block: BlockId) -> bool {
+        self.ranks.get(block.index()).is_some_and(|&rank| rank != NONE)
+    }
+
     /// Every cycle has such an edge.
     pub fn leads_back(&self, from: BlockId, to: BlockId) -> bool {
         self.rank(to) <= self.rank(from)

@@ -1,21 +1,24 @@
 //! Local identities, applied as each node is built. None of them changes a bit of any result.
 
-use super::{Builder, Node, Op, Type, Value, evaluate};
+use super::{Builder, Node, Op, Type, Value, evaluate, identities};
 
 /// How far one fold may lead to another, which bounds the stack.
 const MAX_NESTING: u32 = 8;
 
 /// A simpler value for the node, if there is one.
 pub(super) fn fold(ir: &Builder, node: &Node) -> Option<Value> {
-    if node.op.is_conditional() && ir.as_constant(node.arguments()[0]) == Some(0) {
+    let is_off = || ir.as_constant(node.arguments()[0]) == Some(0);
+    if node.op.is_conditional() && is_off() {
         return Some(ir.constant(if node.ty == Type::Void { Type::Bool } else { node.ty }, 0));
     }
-    constants(ir, node).or_else(|| match *node.arguments() {
+    let plain = constants(ir, node).or_else(|| match *node.arguments() {
         [a] => unary(ir, node, a),
         [a, b] => binary(ir, node, a, b).or_else(|| masks(ir, node.op, a, b)),
         [condition, a, b] if node.op == Op::Select => select(ir, condition, a, b),
         _ => None,
-    })
+    });
+    let goes_on = ir.traits().has_identities && ir.nesting() <= MAX_NESTING;
+    plain.or_else(|| goes_on.then(|| identities::simplify(ir, node))?)
 }
 
 fn constants(ir: &Builder, node: &Node) -> Option<Value> {
@@ -30,6 +33,7 @@ fn constants(ir: &Builder, node: &Node) -> Option<Value> {
 fn unary(ir: &Builder, node: &Node, a: Value) -> Option<Value> {
     let inner = ir.node(a);
     Some(match (node.op, inner.op) {
+        (Op::Same, _) => a,
         (Op::Any, _) if ir.lanes() == 1 || ir.is_uniform(a) => a,
         (Op::Ballot, _) if ir.lanes() == 1 => ir.bit(a),
         (Op::Not, Op::Not)

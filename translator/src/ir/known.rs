@@ -1,7 +1,6 @@
 //! The bits of a value that are the same in every run and every lane.
 
-use super::{Input, Node, Op, Value};
-use crate::MAX_WORKGROUP_SIZE;
+use super::{Input, Node, Op, Traits, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Known {
@@ -52,18 +51,19 @@ impl Known {
         !self.zeros
     }
 
-    fn alignment(self) -> u32 {
+    /// How many of the lowest bits are zero.
+    pub fn alignment(self) -> u32 {
         self.zeros.trailing_ones()
     }
 
-    pub fn of(node: &Node, lanes: u32, known: impl Fn(Value) -> Known) -> Self {
+    pub fn of(node: &Node, traits: Traits, known: impl Fn(Value) -> Known) -> Self {
         let argument = |index: usize| known(node.arguments()[index]);
         let pair = || (argument(0), argument(1));
         let count = || argument(1).value().map(|count| count as u32 % node.ty.bits());
         let Known { zeros, ones } = match node.op {
             Op::Constant(bits) => Known::exactly(bits),
-            Op::Input(Input::Lane) => Known::bounded(Some((lanes - 1).into()), 0),
-            Op::Input(Input::Workitem) => Known::bounded(Some((MAX_WORKGROUP_SIZE - 1).into()), 0),
+            Op::Input(Input::Lane) => Known::bounded(Some((traits.lanes - 1).into()), 0),
+            Op::Input(Input::Workitem) => Known::bounded(Some((traits.workitems - 1).into()), 0),
             Op::Not => Known { zeros: argument(0).ones, ones: argument(0).zeros },
             Op::And => {
                 let (a, b) = pair();
@@ -87,14 +87,30 @@ impl Known {
                 let (a, b) = pair();
                 Known::bounded(a.most().checked_mul(b.most()), a.alignment() + b.alignment())
             }
-            Op::ShiftLeft => count().map(|by| argument(0).shifted_left(by)).unwrap_or_default(),
+            Op::Divide => {
+                let (a, b) = pair();
+                Known::bounded(Some(a.most() / b.ones.max(1)), 0)
+            }
+            Op::ShiftLeft => match count() {
+                Some(by) => argument(0).shifted_left(by),
+                None => Known::bounded(None, argument(0).alignment()),
+            },
+            Op::ShiftRightSigned => count().map_or_else(Known::default, |by| {
+                let extend = |bits: u64| {
+                    (bits << (64 - node.ty.bits())) as i64 >> (64 - node.ty.bits() + by)
+                };
+                Known {
+                    zeros: extend(argument(0).zeros) as u64,
+                    ones: extend(argument(0).ones) as u64,
+                }
+            }),
             Op::ShiftRight => match count() {
                 Some(by) => argument(0).shifted_right(by),
                 None => Known::bounded(Some(argument(0).most()), 0),
             },
             Op::Select => argument(1).common(argument(2)),
             Op::Pack => argument(0).replace(u64::MAX << 32, argument(1).shifted_left(32)),
-            Op::Low => argument(0),
+            Op::Low | Op::Same => argument(0),
             Op::High => argument(0).shifted_right(32),
             Op::Load(access) | Op::GuestLoad(access) => {
                 Known::bounded(Some(u64::MAX >> (64 - 8 * access.width.bytes())), 0)

@@ -1,7 +1,7 @@
 //! How the IR describes memory accesses, and what can go wrong in a wave.
 
-use super::{Scope, Type};
-use crate::interface::FaultKind;
+use super::{Input, Scope, Type};
+use crate::interface::{FaultKind, Parameter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Space {
@@ -54,6 +54,8 @@ pub(crate) enum Sharing {
     Device,
     /// The host, or any wave at any time: the access is a relaxed atomic one.
     Host,
+    /// As `Host`, for a load that may give an old value.
+    Hint,
 }
 
 /// How a naturally aligned piece of memory is accessed.
@@ -64,13 +66,25 @@ pub(crate) struct Access {
     pub by: Scope,
     pub sharing: Sharing,
     /// Bytes to add to the address, so that the pieces of one access share theirs.
-    pub offset: u8,
+    pub offset: u16,
+    /// The address, with that offset, is a multiple of 16.
+    pub starts_line: bool,
+    /// It is another way to make the access before it, for the lanes that did not make that.
+    pub is_alternative: bool,
 }
 
 impl Access {
     /// A word of the translator's own.
     pub const fn word(by: Scope, sharing: Sharing) -> Self {
-        Access { space: Space::Host, width: Width::Word, by, sharing, offset: 0 }
+        Access {
+            space: Space::Host,
+            width: Width::Word,
+            by,
+            sharing,
+            offset: 0,
+            starts_line: false,
+            is_alternative: false,
+        }
     }
 }
 
@@ -122,6 +136,54 @@ pub(crate) struct Extent {
     pub alignment: u8,
     /// It may pass a buffer's end as far as the next multiple of this.
     pub granule: u8,
+    /// It cannot fail: it has been tried for every work-item, or checked ahead of its loop.
+    pub is_done: bool,
+}
+
+/// A pointer that addresses are computed from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Root {
+    Image,
+    /// Its low word, as in [`super::Input::Argument`].
+    Argument {
+        block: u8,
+        word: u16,
+    },
+}
+
+impl Root {
+    /// Under [`crate::Optimization::Bounds`], every root is a multiple of this.
+    pub const ALIGNMENT: u32 = 16;
+
+    pub fn words(self) -> [Input; 2] {
+        [0, 1].map(|half| match self {
+            Root::Image => Input::Parameter(Parameter::Image as u32 + half),
+            Root::Argument { block, word } => {
+                Input::Argument { block, word: u32::from(word) + half }
+            }
+        })
+    }
+}
+
+/// Where accesses of one size may start in a root's buffer. The host works that out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Window {
+    pub root: Root,
+    pub bytes: u16,
+    /// As an [`Extent`]'s.
+    pub granule: u8,
+    pub alignment: u8,
+    /// Offsets count in units of two to this power.
+    pub shift: u8,
+}
+
+impl Window {
+    /// Words 0 and 1 are the root, or the sink if no access fits. All offsets below this word are
+    /// allowed.
+    pub const LIMIT: u8 = 2;
+    /// An offset that is harmless whatever the limit is. It is the last one allowed, rounded down
+    /// to `alignment`.
+    pub const LAST: u8 = 3;
 }
 
 /// The guest's means of ordering its accesses for other workgroups.
@@ -145,6 +207,8 @@ pub(crate) struct Footprint {
     pub scratch_bytes: u32,
     /// Its waves may meet at different barriers, or end while others still have some to pass.
     pub has_loose_barriers: bool,
+    /// They may signal each other through memory, with no barrier.
+    pub has_signals: bool,
     /// Device memory for the whole workgroup, where LDS or scratch has moved there.
     pub spill_bytes: u64,
 }
@@ -155,6 +219,7 @@ impl Footprint {
         lds_bytes: 0,
         scratch_bytes: 0,
         has_loose_barriers: false,
+        has_signals: false,
         spill_bytes: 0,
     };
 }

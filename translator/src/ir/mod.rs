@@ -8,6 +8,8 @@ mod builder;
 mod evaluate;
 mod flow;
 mod fold;
+mod identities;
+mod incoming;
 mod known;
 mod memory;
 mod op;
@@ -21,9 +23,12 @@ use std::ops::{Index, IndexMut};
 pub(crate) use builder::Builder;
 pub(crate) use evaluate::evaluate;
 pub(crate) use flow::Flow;
+pub(crate) use incoming::Incoming;
 pub(crate) use known::Known;
-pub(crate) use memory::{Access, Atomic, Extent, Fence, Footprint, Sharing, Site, Space, Width};
-pub(crate) use op::{Elementary, Input, Op, Scope, Type};
+pub(crate) use memory::{
+    Access, Atomic, Extent, Fence, Footprint, Root, Sharing, Site, Space, Width, Window,
+};
+pub(crate) use op::{Compound, Elementary, Input, Op, Scope, Type, Usual};
 pub(crate) use scopes::Scopes;
 pub(crate) use validate::validate;
 pub(crate) use variables::{Variable, Variables};
@@ -50,18 +55,26 @@ impl BlockId {
     }
 }
 
-/// The most that any operation takes: a store's condition, address and four words.
-const MAX_ARGUMENTS: usize = 6;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
     pub op: Op,
     pub ty: Type,
     count: u8,
-    arguments: [Value; MAX_ARGUMENTS],
+    arguments: [Value; Node::MAX_ARGUMENTS],
 }
 
 impl Node {
+    /// The most that any operation takes: a store's condition, address and four words.
+    pub const MAX_ARGUMENTS: usize = 6;
+
+    /// What is left of a value that has been pruned.
+    const GONE: Node = Node {
+        op: Op::Parameter(Scope::Wave),
+        ty: Type::Void,
+        count: 0,
+        arguments: [Value(0); Node::MAX_ARGUMENTS],
+    };
+
     pub fn new(op: Op, ty: Type, arguments: &[Value]) -> Self {
         let mut node = Node { op, ty, count: arguments.len() as u8, arguments: Default::default() };
         node.arguments[..arguments.len()].copy_from_slice(arguments);
@@ -151,22 +164,121 @@ impl Block {
     }
 }
 
+/// What holds throughout a function.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Traits {
+    /// Lanes in a wave: 32 or 64, or one under the narrow mapping.
+    pub lanes: u32,
+    /// Lanes in all the waves of a workgroup, at most.
+    pub workitems: u32,
+    /// Whether a builder applies the [`identities`].
+    pub has_identities: bool,
+    /// Whether it also turns work on an operand's sign bit into [`Op::Negate`] and [`Op::Absolute`].
+    pub has_signs: bool,
+}
+
 /// What one wave runs. Constants and inputs belong to no block and are available everywhere.
 #[derive(Clone, Debug)]
 pub(crate) struct Function {
-    /// Lanes in a wave: 32 or 64, or one under the narrow mapping.
-    pub lanes: u32,
+    pub traits: Traits,
     nodes: Vec<Node>,
     blocks: Vec<Block>,
 }
 
 impl Function {
     pub fn mask_type(&self) -> Type {
-        Type::mask(self.lanes)
+        Type::mask(self.lanes())
+    }
+
+    pub fn lanes(&self) -> u32 {
+        self.traits.lanes
+    }
+
+    /// Operations and parameters in blocks.
+    pub fn size(&self) -> usize {
+        self.blocks.iter().map(|block| block.parameters.len() + block.body.len()).sum()
+    }
+
+    pub fn block_ids(&self) -> impl Iterator<Item = BlockId> + use<> {
+        (0..self.blocks.len() as u32).map(BlockId)
+    }
+
+    /// The operands of a value, if it is this operation.
+    pub fn operands<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        let node = &self[value];
+        if node.op == op { node.arguments().try_into().ok() } else { None }
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        match self[value].op {
+            Op::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// Gives a value another operation, of the same type.
+    pub fn redefine(&mut self, value: Value, op: Op, arguments: &[Value]) {
+        self.nodes[value.index()] = Node::new(op, self[value].ty, arguments);
+    }
+
+    /// Notes of a `Check` that it cannot fail.
+    pub fn mark_done(&mut self, check: Value) {
+        if let Op::Check(extent) = &mut self.nodes[check.index()].op {
+            extent.is_done = true;
+        }
+    }
+
+    /// Moves a parameter to the start of its block's body, to be redefined. `sources` are the
+    /// blocks that lead there, each once.
+    pub fn demote(&mut self, block: BlockId, parameter: Value, sources: &[BlockId]) {
+        let Some(place) = self[block].parameters.iter().position(|&it| it == parameter) else {
+            return;
+        };
+        self[block].parameters.remove(place);
+        self[block].body.insert(0, parameter);
+        for &from in sources {
+            let edges = self[from].terminator.edges_mut().iter_mut();
+            edges
+                .filter(|edge| edge.target == block)
+                .for_each(|edge| _ = edge.arguments.remove(place));
+        }
+    }
+
+    /// Gives the edges from one block to another a new target, with the same parameters.
+    pub fn redirect(&mut self, from: BlockId, old: BlockId, new: BlockId) {
+        let edges = self[from].terminator.edges_mut().iter_mut();
+        edges.filter(|edge| edge.target == old).for_each(|edge| edge.target = new);
+    }
+
+    /// Removes the other values, and makes each use one of its `substitute`.
+    pub fn retain(&mut self, keeps: impl Fn(Value) -> bool, substitute: impl Fn(Value) -> Value) {
+        for (value, node) in (0..).map(Value).zip(&mut self.nodes) {
+            *node = if keeps(value) { node.map_arguments(&substitute) } else { Node::GONE };
+        }
+        for index in 0..self.blocks.len() {
+            let mut terminator = std::mem::take(&mut self.blocks[index].terminator);
+            if let Terminator::Branch(condition, _) = &mut terminator {
+                *condition = substitute(*condition);
+            }
+            for edge in terminator.edges_mut() {
+                let mut parameters = self[edge.target].parameters.iter();
+                edge.arguments.retain(|_| parameters.next().is_some_and(|&it| keeps(it)));
+                edge.arguments.iter_mut().for_each(|it| *it = substitute(*it));
+            }
+            self.blocks[index].terminator = terminator;
+        }
+        for block in &mut self.blocks {
+            block.parameters.retain(|&it| keeps(it));
+            block.body.retain(|&it| keeps(it));
+        }
     }
 
     pub fn value_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    pub fn value(&self, index: usize) -> Option<Value> {
+        (index < self.nodes.len()).then_some(Value(index as u32))
     }
 
     pub fn block_count(&self) -> usize {

@@ -1,6 +1,7 @@
 //! The IR's types and operations.
 
-use super::{Access, Atomic, Extent, Fence, Sharing, Site};
+use super::{Access, Atomic, Extent, Fence, Sharing, Site, Window};
+use crate::Optimization;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
@@ -63,6 +64,14 @@ pub(crate) enum Scope {
 pub(crate) enum Input {
     /// A word of [`crate::interface::Parameters`].
     Parameter(u32),
+    /// A word of the user data.
+    UserData(u32),
+    /// A word of the [`crate::ConstantBlock`] whose address starts at this word of the user data.
+    Argument { block: u8, word: u32 },
+    /// One of a window's four words.
+    Window(Window, u8),
+    /// A zero that no compiler can know.
+    Zero,
     /// One axis of the workgroup's position in the dispatch.
     Workgroup(u32),
     /// The dispatch's size along an axis, in workgroups.
@@ -73,6 +82,48 @@ pub(crate) enum Input {
     Lane,
     /// The lane's number in its workgroup.
     Workitem,
+}
+
+impl Input {
+    /// The word that follows it in memory.
+    pub fn next(self) -> Option<Input> {
+        Some(match self {
+            Input::Parameter(word) => Input::Parameter(word + 1),
+            Input::UserData(word) => Input::UserData(word.checked_add(1)?),
+            Input::Argument { block, word } => Input::Argument { block, word: word + 1 },
+            _ => return None,
+        })
+    }
+}
+
+/// A guest instruction that is kept whole until the sequence that it is part of has had the chance
+/// to be recognised. It works on the bits of singles or doubles, in the default mode, and
+/// [`crate::numerics::Floats::expand`] says what it means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Compound {
+    DivisionScale,
+    /// Whether `DivisionScale` treats the numerator and the denominator differently.
+    DivisionFlag,
+    DivisionScaleBack,
+    DivisionFixUp,
+    Class,
+    Ldexp,
+    /// The two results of `frexp`.
+    Fraction,
+    Exponent,
+}
+
+/// What a compiler's sequence computes from floats that are far from the ends of their format. It
+/// bets that they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Usual {
+    /// Correctly rounded.
+    Quotient,
+    /// The numerator times the denominator's reciprocal, each correctly rounded.
+    LooseQuotient,
+    Reciprocal,
+    SquareRoot,
+    ReciprocalRoot,
 }
 
 /// A function of an `F32` that devices only approximate. The guest's angles are in turns.
@@ -92,6 +143,8 @@ pub(crate) enum Op {
     Input(Input),
     /// A block's parameter, and the widest scope that its arguments may have.
     Parameter(Scope),
+    /// Its operand. This is how a pass replaces a value where it stands.
+    Same,
 
     Not,
     And,
@@ -134,6 +187,12 @@ pub(crate) enum Op {
     NormalAdd,
     NormalSub,
     NormalMul,
+    /// Only for a device whose profile says that it fuses.
+    NormalMulAdd,
+    /// Only as operands of arithmetic and comparisons, where devices have them for nothing. A NaN may
+    /// change, and a denormal may be flushed if that operation would flush it.
+    Negate,
+    Absolute,
     /// Comparisons are false if either side is a NaN.
     FloatEqual,
     FloatLess,
@@ -159,11 +218,17 @@ pub(crate) enum Op {
     /// As loose as Vulkan allows: a few units in the last place.
     ReciprocalEstimate,
     ReciprocalRootEstimate,
+    /// The device's own, which only a profile can vouch for.
+    NativeDivide,
+    NativeRoot,
     /// Takes the function's value and its operand, and gives the value. A profile that trades
     /// exactness for speed computes an `Estimate` from the operand instead.
     OrEstimate(Elementary),
     /// The device's own function, with angles in radians.
     Estimate(Elementary),
+    Compound(Compound),
+    /// Takes and gives floats, or their bits.
+    Usual(Usual),
 
     /// The mask of the lanes in which a condition holds.
     Ballot,
@@ -193,6 +258,12 @@ pub(crate) enum Op {
     GuestLoad(Access),
     /// Takes a condition, and a `U64` that says more. The lane runs on, and its results are void.
     Fault(Site),
+    /// Takes the condition under which a bet is lost.
+    Lose(Optimization),
+    /// Takes the most backward branches that the next loop will take.
+    Spend,
+    /// Stands at the start of a loop whose laps have been paid for.
+    Prepaid,
 }
 
 impl Op {
@@ -202,7 +273,8 @@ impl Op {
     }
 
     pub fn is_float_arithmetic(self) -> bool {
-        self.may_meet_denormals() || matches!(self, Op::NormalAdd | Op::NormalSub | Op::NormalMul)
+        self.may_meet_denormals()
+            || matches!(self, Op::NormalAdd | Op::NormalSub | Op::NormalMul | Op::NormalMulAdd)
     }
 
     /// Whether it is a float sum or product for all operands.
@@ -211,9 +283,17 @@ impl Op {
             || matches!(self, Op::FlushingMul | Op::FlushingMulAdd)
     }
 
+    /// Whether it works on the integers and booleans of one lane, and on nothing else.
+    pub fn is_integer_arithmetic(self) -> bool {
+        use Op::*;
+        matches!(self, Not | And | Or | Xor | Add | Sub | Mul | Divide | Pack | Low | High | Select)
+            || matches!(self, ShiftLeft | ShiftRight | ShiftRightSigned | Equal | Less | LessSigned)
+    }
+
     /// Whether it matters even if nothing uses its result.
     pub fn has_effect(self) -> bool {
         matches!(self, Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Check(_) | Op::Fault(_))
+            || matches!(self, Op::Lose(_) | Op::Spend | Op::Prepaid)
     }
 
     /// Whether its first argument is a condition without which it does nothing and gives zero.

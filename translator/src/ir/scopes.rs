@@ -5,12 +5,15 @@ use std::ops::Index;
 use super::{Function, Input, Node, Op, Scope, Value};
 
 /// The scope of each value. Branches never diverge, so only data makes a value vary.
-#[derive(Default)]
 pub(crate) struct Scopes(Vec<Scope>);
 
 impl Scopes {
+    pub(super) fn with_capacity(room: usize) -> Self {
+        Scopes(Vec::with_capacity(room))
+    }
+
     pub fn of(function: &Function) -> Self {
-        if function.lanes == 1 {
+        if function.lanes() == 1 {
             return Scopes(vec![Scope::Wave; function.value_count()]);
         }
         let start = |op| match op {

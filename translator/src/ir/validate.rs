@@ -1,6 +1,6 @@
 //! Checks the rules that the passes and back ends rely on: types, scopes and dominance.
 
-use super::{Access, Atomic, BlockId, Flow, Function, Node, Op, Scope, Scopes, Type};
+use super::{Access, Atomic, BlockId, Compound, Flow, Function, Node, Op, Scope, Scopes, Type};
 
 /// The error describes the first broken rule.
 pub(crate) fn validate(function: &Function) -> Result<(), String> {
@@ -13,7 +13,7 @@ pub(crate) fn validate(function: &Function) -> Result<(), String> {
                 return Err(format!("{block}: {value:?} = {:?} is ill typed", node.op));
             }
             let uniform = match node.op {
-                Op::LaneBit => node.arguments(),
+                Op::LaneBit | Op::Spend => node.arguments(),
                 Op::ReadLane => &node.arguments()[1..],
                 op if op.access().is_some_and(|access| access.by == Scope::Wave) => {
                     node.arguments()
@@ -56,6 +56,7 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
     let floats = |count: usize| ty.is_float() && is(&[ty; 3][..count], ty);
     match node.op {
         Op::Constant(_) | Op::Input(_) | Op::Parameter(_) => false,
+        Op::Same => is(&[ty], ty),
         Op::Not => !ty.is_float() && is(&[ty], ty),
         Op::And | Op::Or | Op::Xor => !ty.is_float() && is(&[ty, ty], ty),
         Op::Add | Op::Sub | Op::Mul | Op::Divide => ty.is_integer() && is(&[ty, ty], ty),
@@ -70,11 +71,27 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
         Op::Select => is(&[Bool, ty, ty], ty),
         Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FlushingMul => floats(2),
         Op::NormalAdd | Op::NormalSub | Op::NormalMul => floats(2),
-        Op::FusedMulAdd | Op::FlushingMulAdd => floats(3),
+        Op::FusedMulAdd | Op::FlushingMulAdd | Op::NormalMulAdd => floats(3),
         Op::FloatEqual | Op::FloatLess => first.is_float() && is(&[first; 2], Bool),
+        Op::Negate | Op::Absolute => floats(1),
         Op::Floor | Op::Ceil | Op::Truncate | Op::RoundEven => floats(1),
         Op::Reciprocal | Op::SquareRoot | Op::ReciprocalRoot => floats(1),
-        Op::ReciprocalEstimate | Op::ReciprocalRootEstimate | Op::Estimate(_) => is(&[F32], F32),
+        Op::NativeRoot | Op::ReciprocalRootEstimate => floats(1),
+        Op::NativeDivide => floats(2),
+        Op::ReciprocalEstimate | Op::Estimate(_) => is(&[F32], F32),
+        Op::Compound(it) => {
+            first.is_integer()
+                && match it {
+                    Compound::DivisionScale | Compound::DivisionFixUp => is(&[first; 3], first),
+                    Compound::DivisionFlag => is(&[first; 2], Bool),
+                    Compound::DivisionScaleBack => is(&[first, first, first, Bool], first),
+                    Compound::Class => is(&[first, U32], Bool),
+                    Compound::Ldexp => is(&[first, U32], first),
+                    Compound::Fraction => is(&[first], first),
+                    Compound::Exponent => is(&[first], U32),
+                }
+        }
+        Op::Usual(_) => types.iter().all(|it| it.bits() == ty.bits()),
         Op::OrEstimate(_) => is(&[F32; 2], F32),
         Op::FromSigned | Op::FromUnsigned => is(&[U32], F32),
         Op::DoubleFromSigned | Op::DoubleFromUnsigned => is(&[U32], F64),
@@ -90,7 +107,9 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
         Op::Store(it) => (1..=4).any(|count| is(&with_pieces(it, count), Void)),
         Op::Atomic(Atomic::CompareSwap, it) => is(&with_pieces(it, 2), it.width.ty()),
         Op::Atomic(_, it) => is(&with_pieces(it, 1), it.width.ty()),
-        Op::Fence(_) => is(&[], Void),
+        Op::Fence(_) | Op::Prepaid => is(&[], Void),
+        Op::Lose(_) => is(&[Bool], Void),
+        Op::Spend => is(&[U32], Void),
         Op::Check(it) => is(&[Bool, it.space.address_type()], Bool),
         Op::Fault(_) => is(&[Bool, U64], Void),
     }

@@ -42,7 +42,7 @@ impl Request {
             Space::Global if self.is_coherent => Sharing::Device,
             _ => Sharing::Wave,
         };
-        Access { space: self.space, width, by: self.by, sharing, offset: offset as u8 }
+        Access { space: self.space, width, offset: offset as u16, ..Access::word(self.by, sharing) }
     }
 }
 
@@ -51,23 +51,17 @@ impl Wave<'_> {
         self.ir.op(Op::Fence(fence), Type::Void, &[]);
     }
 
-    fn check(&self, request: Request, alignment: u32) -> Value {
-        self.check_to(request, alignment, 1)
-    }
-
     /// Compilers widen a load past the end of what they need: a scalar one to its own size, and a
     /// vector one to whole words.
-    fn check_load(&self, request: Request, alignment: u32) -> Value {
-        let Request { by, width, pieces, .. } = request;
-        let granule =
-            width.bytes() * if by == Scope::Wave { pieces.next_power_of_two() } else { 1 };
-        self.check_to(request, alignment, if width == Width::Short { 1 } else { granule })
-    }
-
-    fn check_to(&self, request: Request, alignment: u32, granule: u32) -> Value {
+    fn check(&self, request: Request, alignment: u32, is_load: bool) -> Value {
         let Request { instruction, space, by, width, pieces, .. } = request;
+        let granule = match by {
+            _ if !is_load || width == Width::Short => 1,
+            Scope::Wave => (width.bytes() * pieces.next_power_of_two()) as u8,
+            Scope::Lane => width.bytes() as u8,
+        };
         let (bytes, alignment) = ((pieces * width.bytes()) as u8, alignment as u8);
-        let extent = Extent { instruction, space, by, bytes, alignment, granule: granule as u8 };
+        let extent = Extent { instruction, space, by, bytes, alignment, granule, is_done: false };
         self.ir.op(Op::Check(extent), Type::Bool, &[request.condition, request.address])
     }
 
@@ -85,9 +79,9 @@ impl Wave<'_> {
     pub fn load(&self, request: Request) -> Vec<Value> {
         let (ir, Request { address, width, .. }) = (&self.ir, request);
         let Some(excess) = self.misalignment(request) else {
-            return self.aligned_pieces(request, self.check_load(request, width.bytes()));
+            return self.aligned_pieces(request, self.check(request, width.bytes(), true));
         };
-        let allowed = self.check_load(request, 1);
+        let allowed = self.check(request, 1, true);
         let start = ir.sub(address, ir.resize(excess, ir.type_of(address)));
         let mut around = self.aligned_pieces(Request { address: start, ..request }, allowed);
         let beyond = request.access(width, request.pieces * width.bytes());
@@ -121,10 +115,10 @@ impl Wave<'_> {
     pub fn store(&self, request: Request, pieces: &[Value]) {
         let (ir, Request { address, width, .. }) = (&self.ir, request);
         let Some(excess) = self.misalignment(request) else {
-            let allowed = self.check(request, width.bytes());
+            let allowed = self.check(request, width.bytes(), false);
             return ir.store(request.access(width, 0), allowed, address, pieces);
         };
-        let (allowed, is_aligned) = (self.check(request, 1), ir.eq(excess, 0));
+        let (allowed, is_aligned) = (self.check(request, 1, false), ir.eq(excess, 0));
         ir.store(request.access(width, 0), ir.and(allowed, is_aligned), address, pieces);
         for (index, &piece) in (0..).zip(pieces) {
             let bytes: Vec<_> = (0..width.bytes()).map(|byte| ir.shr(piece, 8 * byte)).collect();
@@ -135,13 +129,13 @@ impl Wave<'_> {
 
     /// Gives the old value. Scratch memory has no atomics.
     pub fn atomic(&self, request: Request, kind: Atomic, operands: &[Value]) -> Value {
-        let allowed = self.check(request, request.width.bytes());
+        let allowed = self.check(request, request.width.bytes(), false);
         self.ir.atomic((kind, request.access(request.width, 0)), allowed, request.address, operands)
     }
 
     /// As `atomic`, for any function of the old value.
     pub fn update(&self, request: Request, change: impl FnOnce(Value) -> Value) -> Value {
-        let (ir, allowed) = (&self.ir, self.check(request, request.width.bytes()));
+        let (ir, allowed) = (&self.ir, self.check(request, request.width.bytes(), false));
         let guess = ir.constant(request.width.ty(), 0);
         ir.update(request.access(request.width, 0), (allowed, request.address, guess), change)
     }

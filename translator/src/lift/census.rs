@@ -17,7 +17,7 @@ pub fn census(target: Target) -> Result<Vec<(String, Option<Reason>)>, Error> {
     let generation = super::check(&layout)?;
     let verdict = |example| {
         let mode = Known::exactly(layout.mode.bits().into());
-        (example, Context::lift(&Wave::new(&layout, generation), 0, example, mode).err())
+        (example, Context::lift(&Wave::new(&layout, generation, 0), 0, example, mode).err())
     };
     let verdicts: Vec<_> = target.examples().map(on_mode_register).map(verdict).collect();
     let translated = verdicts.iter().filter(|(_, reason)| reason.is_none());

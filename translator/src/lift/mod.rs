@@ -44,7 +44,7 @@ pub(crate) fn lift(words: &[u32], layout: &Layout) -> Result<(Function, Summary)
     let (mut graph, mut modes) = (Graph::new(words, layout), Modes::default());
     let targets = calls::resolve(&mut graph, layout);
     loop {
-        let mut wave = Wave::new(layout, generation);
+        let mut wave = Wave::new(layout, generation, 12 * graph.instructions.len());
         wave.named_lanes = rows::named_lanes(&graph);
         let mut lifter = Lifter {
             blocks: FxHashMap::default(),

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use super::generation::Generation;
 use crate::interface::{Parameter, user_data_address, workgroup_id};
 use crate::ir::{
-    Access, Builder, Function, Input, Known, Op, Scope, Sharing, Type, Value, Variable, Variables,
+    Access, Builder, Function, Input, Known, Op, Scope, Sharing, Traits, Type, Value, Variable,
+    Variables,
 };
-use crate::{Layout, Register, Source, Target};
+use crate::{Layout, Optimization, Register, Source, Target};
 
 pub(super) const EXEC: [Register; 2] = [Register::ExecLo, Register::ExecHi];
 pub(super) const VCC: [Register; 2] = [Register::VccLo, Register::VccHi];
@@ -59,8 +60,12 @@ pub(super) struct Wave<'a> {
 }
 
 impl<'a> Wave<'a> {
-    pub fn new(layout: &'a Layout, generation: &'static Generation) -> Self {
-        let ir = Builder::new(layout.wave.lanes());
+    /// With room for so many values.
+    pub fn new(layout: &'a Layout, generation: &'static Generation, room: usize) -> Self {
+        let (lanes, has_identities) =
+            (layout.wave.lanes(), layout.applies(Optimization::Identities));
+        let workitems = layout.workitems().next_multiple_of(lanes);
+        let ir = Builder::with(Traits { lanes, workitems, has_identities, has_signs: false }, room);
         Wave {
             ir,
             layout,
@@ -165,6 +170,15 @@ impl<'a> Wave<'a> {
         if is_masked { node.arguments()[1] } else { value }
     }
 
+    /// Each active lane's bit of a mask; the others may get anything.
+    pub fn active_bit(&self, mask: Value) -> Value {
+        let bit = self.ir.lane_bit(mask);
+        match self.ir.operands(bit, Op::And) {
+            Some([lanes, condition]) if lanes == self.active() => condition,
+            _ => bit,
+        }
+    }
+
     /// Writes a scalar register, or the active lanes of a vector register.
     pub fn set_active(&self, register: Register, value: Value) {
         let masked = || self.ir.select(self.active(), value, self.get(register));
@@ -188,6 +202,7 @@ impl<'a> Wave<'a> {
         match size[axis] {
             1 => ir.u32(0),
             _ if size[axis + 1..].iter().all(|&later| later == 1) => along,
+            extent if extent.is_power_of_two() => ir.and(along, extent - 1),
             extent => ir.sub(along, ir.mul(ir.div(along, extent), extent)),
         }
     }
@@ -218,6 +233,9 @@ impl<'a> Wave<'a> {
         for &(register, source) in &self.layout.inputs {
             let value = match source {
                 Source::Constant(value) => ir.u32(value),
+                Source::UserData(word) if self.layout.applies(Optimization::Arguments) => {
+                    ir.input(Input::UserData(word))
+                }
                 Source::UserData(word) => load(Scope::Wave, user_data_address(ir, ir.u32(word))),
                 Source::LaneData(first) => load(Scope::Lane, self.lane_data_address(first)),
                 Source::WorkgroupId(axis) => workgroup_id(ir, axis),

@@ -8,9 +8,13 @@
 mod approximate;
 mod arithmetic;
 mod bits;
+mod class;
+mod compound;
 mod convert;
+mod division;
 mod exact;
 mod format;
+pub(crate) mod hard_cases;
 mod round;
 #[cfg(test)]
 pub(crate) mod tests;

@@ -21,9 +21,13 @@ pub(super) fn is_coherent(function: &Function) -> bool {
 }
 
 /// Two words at an aligned address may be a 64-bit atomic store, so they go together.
-pub(super) fn store(ir: &Builder, access: Access, arguments: &[Value]) -> Value {
+pub(super) fn store(
+    ir: &Builder,
+    access: Access,
+    [mut condition, address]: [Value; 2],
+    pieces: &[Value],
+) {
     let access = Access { sharing: Sharing::Device, ..access };
-    let (mut condition, address, pieces) = (arguments[0], arguments[1], &arguments[2..]);
     if let (Width::Word, &[low, high]) = (access.width, pieces) {
         let is_aligned = ir.eq(ir.and(ir.low(address), 4), 0);
         let whole = Access { width: Width::Double, ..access };
@@ -31,5 +35,4 @@ pub(super) fn store(ir: &Builder, access: Access, arguments: &[Value]) -> Value 
         condition = ir.and(condition, ir.not(is_aligned));
     }
     ir.store(access, condition, address, pieces);
-    condition
 }

@@ -8,15 +8,11 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-use super::rebuild::{Rewrite, rebuild};
-use crate::ir::{BlockId, Builder, Function, Node, Op, Type, Value};
+use super::rebuild::{Copy, Rewrite};
+use crate::ir::{BlockId, Builder, Node, Op, Type, Value};
 
 /// How far to look through logic, which bounds the stack.
 const MAX_DEPTH: u32 = 64;
-
-pub(crate) fn masks_as_booleans(function: &Function) -> Function {
-    rebuild(function, &Booleans::default())
-}
 
 /// A mask's one value, or its two words.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,14 +31,14 @@ impl Mask {
 }
 
 #[derive(Default)]
-struct Booleans {
+pub(super) struct Booleans {
     built: RefCell<FxHashMap<Mask, Value>>,
     /// The new parameters in order, each as its block and the mask that it stands for.
     parameters: RefCell<Vec<(BlockId, Mask)>>,
 }
 
 impl Rewrite for Booleans {
-    fn node(&self, ir: &Builder, node: Node) -> Value {
+    fn node(&self, Copy { ir, .. }: &Copy, _: Value, node: Node) -> Value {
         match (node.op, node.arguments()) {
             (Op::LaneBit, &[mask]) => self.bit(ir, Mask::Whole(mask), 0),
             _ => ir.push(node),

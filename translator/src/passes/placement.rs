@@ -1,7 +1,7 @@
 //! Gives LDS and scratch memory a home on the device: arrays of words where they fit, and else
 //! the workgroup's part of the host's spill memory.
 
-use super::rebuild::{Rewrite, rebuild};
+use super::rebuild::{Copy, Rewrite, rebuild};
 use crate::interface::Parameter;
 use crate::ir::{Access, Builder, Footprint, Function, Input, Node, Op, Space, Type, Value, Width};
 use crate::profile::Profile;
@@ -11,7 +11,7 @@ const MAX_ARRAY_BYTES: u32 = 2048;
 
 /// The footprint that it gives has only what is left in arrays.
 pub(crate) fn place_memory(
-    function: &Function,
+    function: Function,
     footprint: &Footprint,
     profile: &Profile,
 ) -> (Function, Footprint) {
@@ -27,7 +27,7 @@ pub(crate) fn place_memory(
         || accesses(Space::Local).any(|access| access.width == Width::Double);
     let spills_scratch = scratch_bytes > MAX_ARRAY_BYTES;
 
-    let lanes = footprint.waves * function.lanes;
+    let lanes = footprint.waves * function.lanes();
     let scratch_start = if spills_lds { lds_bytes } else { 0 };
     let spilled_scratch = if spills_scratch { scratch_bytes } else { 0 };
     let spill_bytes = u64::from(scratch_start) + u64::from(spilled_scratch) * u64::from(lanes);
@@ -37,11 +37,19 @@ pub(crate) fn place_memory(
         spill_bytes,
         ..*footprint
     };
-    if lds_bytes + scratch_bytes == 0 {
-        return (function.clone(), placed);
+    let has_pieces =
+        accesses(Space::Local).chain(accesses(Space::Private)).any(|it| it.width != Width::Word);
+    if !spills_lds && !spills_scratch && !has_pieces {
+        return (function, placed);
     }
     let placement = Placement { spills_lds, spills_scratch, scratch_start, lanes, spill_bytes };
-    (rebuild(function, &placement), placed)
+    (rebuild(&function, &placement), placed)
+}
+
+/// Whether a piece of a word may be stored in the LDS, which takes compare-and-swap.
+pub(super) fn adds_loops(function: &Function) -> bool {
+    let is_piece = |it: Access| it.space == Space::Local && it.width.bytes() < 4;
+    function.values().any(|(_, node)| matches!(node.op, Op::Store(it) if is_piece(it)))
 }
 
 struct Placement {
@@ -55,7 +63,7 @@ struct Placement {
 }
 
 impl Rewrite for Placement {
-    fn node(&self, ir: &Builder, node: Node) -> Value {
+    fn node(&self, Copy { ir, .. }: &Copy, _: Value, node: Node) -> Value {
         let Some(access) = node.op.access().filter(|it| it.space.address_type() == Type::U32)
         else {
             return ir.push(node);

@@ -1,107 +1,135 @@
-//! Copies a function through a fresh builder, which folds it again. Every pass is such a copy.
+//! Copies what is live of a function through a fresh builder, which folds it again. Most passes are
+//! such a copy.
 
-use crate::ir::{BlockId, Builder, Edge, Function, Node, Terminator, Value};
+use std::cell::Cell;
+
+use super::prune::{Pruning, sweep};
+use crate::ir::{BlockId, Builder, Edge, Function, Node, Terminator, Traits, Value};
 
 /// What a pass changes while the function is copied.
 pub(super) trait Rewrite {
-    /// Whether a node or a parameter is copied at all.
-    fn keeps(&self, _value: Value) -> bool {
-        true
-    }
-
-    /// The old value that stands for this one.
-    fn substitute(&self, value: Value) -> Value {
-        value
-    }
-
     /// The new value for an old one where an old block uses it, if it is not the copy.
     fn replace(&self, _ir: &Builder, _block: BlockId, _value: Value) -> Option<Value> {
         None
     }
 
-    /// Lanes in the copy's waves.
-    fn lanes(&self, old: u32) -> u32 {
+    /// An operand of an old value that equals it where an old block uses it.
+    fn stand_in(&self, _block: BlockId, _value: Value) -> Option<Value> {
+        None
+    }
+
+    fn traits(&self, old: Traits) -> Traits {
         old
     }
 
-    /// Builds a node whose arguments are already values of the new function.
-    fn node(&self, ir: &Builder, node: Node) -> Value {
-        ir.push(node)
+    /// Builds the node of an old value. Its arguments are already values of the new function.
+    fn node(&self, copy: &Copy, _old: Value, node: Node) -> Value {
+        copy.ir.push(node)
     }
 
     /// Builds whatever goes first.
     fn start(&self, _ir: &Builder) {}
 
-    /// Builds whatever goes just before a return.
-    fn before_return(&self, _ir: &Builder) {}
+    /// Builds whatever goes after the operations of an old block.
+    fn end_block(&self, _ir: &Builder) {}
 
     /// Changes the copy once it is complete.
     fn finish(&self, _ir: &Builder) {}
 }
 
+impl Rewrite for () {}
+
+/// Folds a function again, and then once more if that changed its branches or much of its code.
+pub(crate) fn simplify(function: &Function) -> Function {
+    let simpler = sweep(rebuild(function, &()));
+    let has_settled =
+        simpler.block_count() == function.block_count() && 8 * simpler.size() > 7 * function.size();
+    if has_settled { simpler } else { sweep(rebuild(&simpler, &())) }
+}
+
 pub(super) fn rebuild(old: &Function, rewrite: &impl Rewrite) -> Function {
-    let mut copy = Copier {
+    let pruning = Pruning::of(old);
+    let room = old.values().filter(|&(value, _)| pruning.keeps(value)).count();
+    let copy = Copy {
+        ir: Builder::with(rewrite.traits(old.traits), room + room / 4),
         old,
-        rewrite,
-        ir: Builder::new(rewrite.lanes(old.lanes)),
-        current: BlockId::ENTRY,
-        values: vec![Value::default(); old.value_count()],
-        blocks: vec![None; old.block_count()],
-        predecessors: old.predecessors(),
-        waiting: Vec::new(),
+        pruning,
+        values: vec![Cell::new(None); old.value_count()],
     };
     rewrite.start(&copy.ir);
-    copy.waiting.push((BlockId::ENTRY, copy.ir.current()));
+    let mut copier = Copier {
+        copy: &copy,
+        rewrite,
+        current: BlockId::ENTRY,
+        blocks: vec![None; old.block_count()],
+        waiting: vec![(BlockId::ENTRY, copy.ir.current())],
+    };
     // A block is copied after one of its predecessors, and so after all its dominators.
-    while let Some((from, to)) = copy.waiting.pop() {
+    while let Some((from, to)) = copier.waiting.pop() {
         copy.ir.switch_to(to);
         let mut next = Some(from);
         while let Some(block) = next {
-            next = copy.block(block);
+            next = copier.block(block);
         }
     }
     rewrite.finish(&copy.ir);
     copy.ir.finish()
 }
 
-struct Copier<'a, R> {
+/// A copy in the making.
+pub(super) struct Copy<'a> {
+    pub ir: Builder,
     old: &'a Function,
+    pruning: Pruning,
+    values: Vec<Cell<Option<Value>>>,
+}
+
+impl Copy<'_> {
+    /// The copy of a live value that dominates the place that is being copied.
+    pub fn get(&self, old: Value) -> Value {
+        let old = self.pruning.substitute(old);
+        self.values[old.index()].get().unwrap_or_else(|| {
+            debug_assert!(self.old[old].op.floats(), "{old:?} has not been copied");
+            self.set(old, self.ir.push(self.old[old]))
+        })
+    }
+
+    fn set(&self, old: Value, new: Value) -> Value {
+        self.values[old.index()].set(Some(new));
+        new
+    }
+}
+
+struct Copier<'a, R> {
+    copy: &'a Copy<'a>,
     rewrite: &'a R,
-    ir: Builder,
     /// The old block that is being copied.
     current: BlockId,
-    values: Vec<Value>,
     blocks: Vec<Option<BlockId>>,
-    predecessors: Vec<Vec<BlockId>>,
     waiting: Vec<(BlockId, BlockId)>,
 }
 
 impl<R: Rewrite> Copier<'_, R> {
     /// Gives the block that continues this one, if only this one leads there.
     fn block(&mut self, block: BlockId) -> Option<BlockId> {
-        let old = self.old;
+        let copy @ Copy { ir, old, pruning, .. } = self.copy;
         self.current = block;
-        for &value in old[block].body.iter().filter(|&&value| self.rewrite.keeps(value)) {
+        for &value in old[block].body.iter().filter(|&&value| pruning.keeps(value)) {
             let node = old[value].map_arguments(|argument| self.value(argument));
-            self.values[value.index()] = self.rewrite.node(&self.ir, node);
+            copy.set(value, self.rewrite.node(copy, value, node));
         }
+        self.rewrite.end_block(ir);
         match &old[block].terminator {
-            Terminator::Return => self.rewrite.before_return(&self.ir),
-            Terminator::Stop => self.ir.terminate(Terminator::Stop),
-            Terminator::Barrier(edge) => {
-                let edge = self.edge(edge);
-                self.ir.terminate(Terminator::Barrier(edge));
-            }
+            Terminator::Return => {}
+            Terminator::Stop => ir.terminate(Terminator::Stop),
+            Terminator::Barrier(edge) => ir.terminate(Terminator::Barrier(self.edge(edge))),
             Terminator::Jump(edge) => return self.jump(edge),
             Terminator::Branch(condition, [taken, other]) => {
                 let condition = self.value(*condition);
-                match self.ir.as_constant(condition) {
+                match ir.as_constant(condition) {
                     Some(0) => return self.jump(other),
                     Some(_) => return self.jump(taken),
-                    None => {
-                        let (taken, other) = (self.edge(taken), self.edge(other));
-                        self.ir.branch(condition, taken, other);
-                    }
+                    None => ir.branch(condition, self.edge(taken), self.edge(other)),
                 }
             }
         }
@@ -109,35 +137,30 @@ impl<R: Rewrite> Copier<'_, R> {
     }
 
     fn value(&self, value: Value) -> Value {
-        let value = self.rewrite.substitute(value);
-        if let Some(replacement) = self.rewrite.replace(&self.ir, self.current, value) {
-            return replacement;
+        let mut value = self.copy.pruning.substitute(value);
+        while let Some(operand) = self.rewrite.stand_in(self.current, value) {
+            value = operand;
         }
-        let node = self.old[value];
-        if node.op.floats() { self.ir.push(node) } else { self.values[value.index()] }
+        let replacement = self.rewrite.replace(&self.copy.ir, self.current, value);
+        replacement.unwrap_or_else(|| self.copy.get(value))
     }
 
     fn jump(&mut self, edge: &Edge) -> Option<BlockId> {
-        if self.predecessors[edge.target.index()].len() > 1 {
-            let edge = self.edge(edge);
-            self.ir.jump(edge);
-            return None;
+        // A block with one entry has no parameters left.
+        if self.copy.pruning.entries[edge.target.index()] == 1 {
+            return Some(edge.target);
         }
-        for (parameter, argument) in self.old.bindings(edge) {
-            if self.rewrite.keeps(parameter) {
-                self.values[parameter.index()] = self.value(argument);
-            }
-        }
-        Some(edge.target)
+        self.copy.ir.jump(self.edge(edge));
+        None
     }
 
     fn edge(&mut self, edge: &Edge) -> Edge {
-        let (old, rewrite) = (self.old, self.rewrite);
-        let kept = || old.bindings(edge).filter(|&(parameter, _)| rewrite.keeps(parameter));
+        let copy @ Copy { ir, old, pruning, .. } = self.copy;
+        let kept = || old.bindings(edge).filter(|&(parameter, _)| pruning.keeps(parameter));
         let target = *self.blocks[edge.target.index()].get_or_insert_with(|| {
-            let target = self.ir.new_block();
+            let target = ir.new_block();
             for (parameter, _) in kept() {
-                self.values[parameter.index()] = self.ir.declare(target, old[parameter]);
+                copy.set(parameter, ir.declare(target, old[parameter]));
             }
             self.waiting.push((edge.target, target));
             target

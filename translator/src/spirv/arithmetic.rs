@@ -1,6 +1,6 @@
 //! Operations within one lane.
 
-use rspirv::spirv::{GlslStd450Op as Glsl, Op as Spv, Word};
+use spirv::{GlslStd450Op as Glsl, Op as Spv, Word};
 
 use super::writer::{Shape, Writer};
 use crate::ir::{Elementary, Function, Node, Op, Type};
@@ -10,13 +10,20 @@ enum Form {
     Extended(Glsl),
 }
 
-pub(super) fn emit(out: &mut Writer, function: &Function, node: &Node, ids: &[Word]) -> Word {
+pub(super) fn emit(
+    out: &mut Writer,
+    function: &Function,
+    node: &Node,
+    ids: &[Word],
+    is_fast: bool,
+) -> Word {
     let ty = node.ty;
     let operands = match node.op {
-        Op::Pack => return out.pack(ids[0], ids[1]),
-        Op::Low | Op::High => {
+        Op::Pack => return pack(out, function, node, ids),
+        Op::Low => return out.op(Spv::UConvert, ty, ids),
+        Op::High => {
             let pair = out.op(Spv::Bitcast, Shape::Vector(2), ids);
-            return out.component(pair, (node.op == Op::High).into());
+            return out.component(pair, 1);
         }
         // SPIR-V leaves a shift by the width or more undefined.
         Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned => {
@@ -36,10 +43,24 @@ pub(super) fn emit(out: &mut Writer, function: &Function, node: &Node, ids: &[Wo
         Form::Core(op) => out.op(op, ty, operands),
         Form::Extended(op) => out.extended(op, ty, operands),
     };
-    if node.op.is_float_arithmetic() {
+    if node.op.is_float_arithmetic()
+        || !is_fast && matches!(node.op, Op::NativeDivide | Op::NativeRoot)
+    {
         out.keep_exact(id);
     }
     id
+}
+
+/// Drivers know more about an extension than about its words.
+fn pack(out: &mut Writer, function: &Function, node: &Node, ids: &[Word]) -> Word {
+    let [low, high] = [0, 1].map(|index| node.arguments()[index]);
+    match function.operands(high, Op::ShiftRightSigned) {
+        Some([word, count]) if word == low && function.as_constant(count) == Some(31) => {
+            out.op(Spv::SConvert, Type::U64, &ids[..1])
+        }
+        _ if function.as_constant(high) == Some(0) => out.op(Spv::UConvert, Type::U64, &ids[..1]),
+        _ => out.pack(ids[0], ids[1]),
+    }
 }
 
 fn form(op: Op, ty: Type) -> Form {
@@ -69,9 +90,11 @@ fn form(op: Op, ty: Type) -> Form {
         Op::FloatAdd | Op::NormalAdd => Core(Spv::FAdd),
         Op::FloatSub | Op::NormalSub => Core(Spv::FSub),
         Op::FloatMul | Op::NormalMul => Core(Spv::FMul),
-        Op::FusedMulAdd => Extended(Glsl::Fma),
+        Op::FusedMulAdd | Op::NormalMulAdd => Extended(Glsl::Fma),
         Op::FloatEqual => Core(Spv::FOrdEqual),
         Op::FloatLess => Core(Spv::FOrdLessThan),
+        Op::Negate => Core(Spv::FNegate),
+        Op::Absolute => Extended(Glsl::FAbs),
         Op::Floor => Extended(Glsl::Floor),
         Op::Ceil => Extended(Glsl::Ceil),
         Op::Truncate => Extended(Glsl::Trunc),
@@ -81,7 +104,8 @@ fn form(op: Op, ty: Type) -> Form {
         Op::ToSigned => Core(Spv::ConvertFToS),
         Op::ToUnsigned => Core(Spv::ConvertFToU),
         Op::Widen | Op::Narrow => Core(Spv::FConvert),
-        Op::ReciprocalEstimate => Core(Spv::FDiv),
+        Op::ReciprocalEstimate | Op::NativeDivide => Core(Spv::FDiv),
+        Op::NativeRoot => Extended(Glsl::Sqrt),
         Op::ReciprocalRootEstimate => Extended(Glsl::InverseSqrt),
         Op::Estimate(Elementary::Exp2) => Extended(Glsl::Exp2),
         Op::Estimate(Elementary::Log2) => Extended(Glsl::Log2),

@@ -1,13 +1,13 @@
 //! Ordering: a wave's lockstep, the workgroup's barriers, and fences for other workgroups.
 
-use rspirv::spirv::{MemorySemantics, Op as Spv, Scope, Word};
+use spirv::{MemorySemantics, Op as Spv, Scope, Word};
 
 use super::Emitter;
 use super::control::NOWHERE;
 use super::memory::relaxed;
 use super::wave::with_constant;
 use super::writer::Writer;
-use crate::ir::{BlockId, Fence, Op, Sharing, Type};
+use crate::ir::{BlockId, Fence, Flow, Function, Op, Sharing, Space, Terminator, Type};
 use crate::structure::Statement;
 
 /// The kinds of access since the last barrier. A wave's lanes see each other's accesses in
@@ -50,8 +50,13 @@ impl Rounds {
 
 /// Those of `among` wait for each other, and their accesses are ordered as far as `reach`.
 fn barrier(out: &mut Writer, among: Scope, reach: Scope) {
+    barrier_for(out, among, reach, MemorySemantics::UNIFORM_MEMORY);
+}
+
+/// `buffers` says whether it orders those, besides shared memory.
+fn barrier_for(out: &mut Writer, among: Scope, reach: Scope, buffers: MemorySemantics) {
     let semantics = MemorySemantics::ACQUIRE_RELEASE
-        | MemorySemantics::UNIFORM_MEMORY
+        | buffers
         | MemorySemantics::WORKGROUP_MEMORY
         | MemorySemantics::MAKE_AVAILABLE
         | MemorySemantics::MAKE_VISIBLE;
@@ -60,6 +65,27 @@ fn barrier(out: &mut Writer, among: Scope, reach: Scope) {
         Scope::Invocation => out.effect(Spv::MemoryBarrier, &operands[1..]),
         _ => out.effect(Spv::ControlBarrier, &operands),
     }
+}
+
+/// Buffers need no ordering at barriers if no shared access to one can come before any.
+pub(super) fn ordered_at_barriers(function: &Function, flow: &Flow) -> MemorySemantics {
+    let is_barrier =
+        |block: &&BlockId| matches!(function[**block].terminator, Terminator::Barrier(_));
+    let mut waiting: Vec<_> = flow.order.iter().filter(is_barrier).collect();
+    let mut seen = vec![false; function.block_count()];
+    while let Some(&block) = waiting.pop() {
+        if !std::mem::replace(&mut seen[block.index()], true) {
+            let mut accesses =
+                function[block].body.iter().filter_map(|&it| function[it].op.access());
+            if accesses.any(|it| {
+                it.space != Space::Local && matches!(it.sharing, Sharing::Wave | Sharing::Device)
+            }) {
+                return MemorySemantics::UNIFORM_MEMORY;
+            }
+            waiting.extend(&flow.predecessors[block.index()]);
+        }
+    }
+    MemorySemantics::empty()
 }
 
 impl Emitter<'_> {
@@ -76,11 +102,13 @@ impl Emitter<'_> {
             return barrier(&mut self.out, wave, Scope::Device);
         }
         let is_shared = |sharing| matches!(sharing, Sharing::Wave | Sharing::Device);
-        let Some(access) = op.access().filter(|access| is_shared(access.sharing)) else { return };
+        let Some(access) = op.access().filter(|it| is_shared(it.sharing) && !it.is_alternative)
+        else {
+            return;
+        };
         let writes = op.has_effect();
         if !self.mapping.is_narrow() && (unordered.writes || (writes && unordered.reads)) {
-            // Waves of a workgroup can also signal each other with nothing but a wait.
-            let reach = if self.waves > 1 { Scope::Workgroup } else { Scope::Subgroup };
+            let reach = if self.has_signals { Scope::Workgroup } else { Scope::Subgroup };
             barrier(&mut self.out, wave, reach);
         }
         let crosses = access.sharing == Sharing::Device || matches!(op, Op::Atomic(..));
@@ -98,7 +126,9 @@ impl Emitter<'_> {
                 out.effect(Spv::Store, &[resume, next]);
                 out.effect(Spv::Store, &[self.next_block, nowhere]);
             }
-            None if self.waves > 1 => barrier(out, Scope::Workgroup, Scope::Workgroup),
+            None if self.waves > 1 => {
+                barrier_for(out, Scope::Workgroup, Scope::Workgroup, self.barriers_order)
+            }
             None => return,
         }
         let unordered = &mut self.unordered[block.index()];
@@ -117,7 +147,7 @@ impl Emitter<'_> {
         out.effect(Spv::Store, &[count, zero]);
         out.effect(Spv::Store, &[resume, entry]);
         barrier(out, Scope::Workgroup, Scope::Workgroup);
-        self.repeat_while(|this| {
+        self.repeat(|this| {
             let next = this.out.op(Spv::Load, Type::U32, &[resume]);
             this.out.effect(Spv::Store, &[this.next_block, next]);
             this.out.effect(Spv::Store, &[resume, nowhere]);
@@ -133,7 +163,11 @@ impl Emitter<'_> {
             });
             barrier(out, Scope::Workgroup, Scope::Workgroup);
             let last = out.op(Spv::AtomicLoad, Type::U32, &[last_busy, scope, relaxed]);
-            out.op(Spv::INotEqual, Type::Bool, &[last, earlier])
+            let (is_over, merge) = (out.op(Spv::IEqual, Type::Bool, &[last, earlier]), out.id());
+            out.begin_selection(is_over, merge, merge);
+            this.leave_lap(true);
+            this.out.branch_and_begin(merge, merge);
+            this.leave_lap(false);
         });
     }
 }

@@ -1,11 +1,9 @@
 //! Writes structured statements as SPIR-V selections and loops.
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{LoopControl, Op as Spv, Word};
+use spirv::{LoopControl, Op as Spv, Word};
 
 use super::Emitter;
 use super::wave::with_constant;
-use super::writer::ids;
 use crate::ir::{BlockId, Edge, Terminator, Type};
 use crate::structure::Statement;
 
@@ -19,6 +17,7 @@ impl Emitter<'_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
         for statement in statements {
             match statement {
+                _ if !self.out.is_open() => return,
                 Statement::Block { block, arms } => self.block(*block, arms),
                 Statement::Guard { entries, body } => {
                     let (condition, merge) = (self.next_is_among(entries), self.out.id());
@@ -26,7 +25,10 @@ impl Emitter<'_> {
                     self.statements(body);
                     self.out.branch_and_begin(merge, merge);
                 }
-                Statement::Loop { entries, body } => self.repeat(entries, body),
+                Statement::Loop { body } => self.repeat(|this| this.statements(body)),
+                Statement::Continue => self.leave_lap(false),
+                Statement::Break => self.leave_lap(true),
+                Statement::Return => self.out.close(Spv::Return, &[]),
             }
         }
     }
@@ -35,8 +37,8 @@ impl Emitter<'_> {
         self.body(block);
         match &self.function[block].terminator {
             Terminator::Return | Terminator::Stop => {
-                let nowhere = self.out.u32(NOWHERE);
-                self.take(&[[self.next_block, nowhere]]);
+                let transfer = self.going_to(NOWHERE);
+                self.take(&transfer);
             }
             Terminator::Jump(edge) => {
                 let transfer = self.transfer(edge);
@@ -57,16 +59,25 @@ impl Emitter<'_> {
                     self.statements(arm);
                     self.out.branch_and_begin(merge, following);
                 }
+                return;
             }
         }
+        self.statements(&arms[0]);
+    }
+
+    fn going_to(&mut self, next: u32) -> Transfer {
+        Vec::from_iter(self.has_guards.then(|| [self.next_block, self.out.u32(next)]))
     }
 
     /// Reads all of an edge's arguments, since one may be a parameter that the edge overwrites.
     fn transfer(&mut self, edge: &Edge) -> Transfer {
-        let mut stores = vec![[self.next_block, self.out.u32(edge.target.index() as u32)]];
+        let mut stores = self.going_to(edge.target.index() as u32);
         for (parameter, argument) in self.function.bindings(edge) {
             for slot in self.slots(parameter) {
-                stores.push([self.variables[&(parameter, slot)], self.get(argument, slot)]);
+                stores.push([
+                    self.variables[self.instance(parameter, slot)],
+                    self.get(argument, slot),
+                ]);
             }
         }
         stores
@@ -76,33 +87,34 @@ impl Emitter<'_> {
         transfer.iter().for_each(|store| self.out.effect(Spv::Store, store));
     }
 
-    fn repeat(&mut self, entries: &[BlockId], body: &[Statement]) {
-        self.repeat_while(|this| {
-            this.statements(body);
-            this.next_is_among(entries)
-        });
-    }
-
-    /// A loop whose body gives the condition for another pass.
-    pub(super) fn repeat_while(&mut self, body: impl FnOnce(&mut Self) -> Word) {
+    /// A loop whose body ends with [`Self::leave_lap`].
+    pub(super) fn repeat(&mut self, body: impl FnOnce(&mut Self)) {
         let [header, start, latch, merge] = [(); 4].map(|()| self.out.id());
         self.out.branch_and_begin(header, header);
-        let mut operands = ids(&[merge, latch]);
-        operands.push(Operand::LoopControl(LoopControl::NONE));
-        self.out.untyped(Spv::LoopMerge, operands);
+        self.out.effect(Spv::LoopMerge, &[merge, latch, LoopControl::NONE.bits()]);
         self.out.branch_and_begin(start, start);
-        let again = body(self);
-        self.out.effect(Spv::BranchConditional, &[again, latch, merge]);
-        self.out.begin(latch);
+        self.loops.push([latch, merge]);
+        body(self);
+        self.loops.pop();
+        self.out.begin_latch(latch);
         self.out.branch_and_begin(header, merge);
+    }
+
+    /// Goes on to the innermost loop's next lap, or past its end.
+    pub(super) fn leave_lap(&mut self, breaks: bool) {
+        let target = self.loops[self.loops.len() - 1][usize::from(breaks)];
+        self.out.close(Spv::Branch, &[target]);
     }
 
     fn next_is_among(&mut self, blocks: &[BlockId]) -> Word {
         let out = &mut self.out;
         let next = out.op(Spv::Load, Type::U32, &[self.next_block]);
-        blocks.iter().fold(out.constant(Type::Bool, 0), |any, block| {
-            let is_it = with_constant(out, Spv::IEqual, Type::Bool, next, block.index() as u32);
-            out.op(Spv::LogicalOr, Type::Bool, &[any, is_it])
-        })
+        let tests =
+            Vec::from_iter(blocks.iter().map(|block| {
+                with_constant(out, Spv::IEqual, Type::Bool, next, block.index() as u32)
+            }));
+        let any =
+            tests.into_iter().reduce(|any, it| out.op(Spv::LogicalOr, Type::Bool, &[any, it]));
+        any.unwrap_or_else(|| out.constant(Type::Bool, 0))
     }
 }

@@ -1,12 +1,9 @@
 //! Loads, stores and atomics, under the Vulkan memory model.
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{
-    self, Capability, MemoryAccess, MemorySemantics, Op as Spv, StorageClass, Word,
-};
+use spirv::{Capability, MemoryAccess, MemorySemantics, Op as Spv, StorageClass, Word};
 
 use super::wave::{Mapping, with_constant};
-use super::writer::{Shape, Writer, ids};
+use super::writer::{Shape, Writer};
 use crate::ir::{Access, Atomic, Footprint, Scope, Sharing, Space, Type, Width};
 
 /// The variables that hold LDS and scratch, in words. Narrower pieces have been legalized away.
@@ -60,29 +57,36 @@ impl Memory<'_> {
         matches!(self.access.width, Width::Byte | Width::Short)
     }
 
-    fn pointer(&self, out: &mut Writer, mut address: Word, piece: u32) -> Word {
+    fn pointer(&self, out: &mut Writer, address: Word, piece: u32, shape: Shape) -> Word {
         let offset = u32::from(self.access.offset) + piece * self.access.width.bytes();
-        if offset != 0 {
-            let ty = self.access.space.address_type();
-            let offset = out.constant(ty, offset.into());
-            address = out.op(Spv::IAdd, ty, &[address, offset]);
-        }
+        let add = |out: &mut Writer, ty, base, offset: u32| {
+            let constant = out.constant(ty, offset.into());
+            if offset == 0 { base } else { out.op(Spv::IAdd, ty, &[base, constant]) }
+        };
         let Some((class, array)) = self.array else {
-            let pointer_type = out.pointer_type(StorageClass::PhysicalStorageBuffer, self.shape());
-            return out.typed(Spv::ConvertUToPtr, pointer_type, ids(&[address]));
+            let pointer_type = out.pointer_type(StorageClass::PhysicalStorageBuffer, shape);
+            let address = add(out, Type::U64, address, offset);
+            return out.typed(Spv::ConvertUToPtr, pointer_type, &[address]);
         };
         let index = with_constant(out, Spv::ShiftRightLogical, Type::U32, address, 2);
-        let pointer_type = out.pointer_type(class, Type::U32);
-        out.typed(Spv::AccessChain, pointer_type, ids(&[array, index]))
+        let (index, pointer_type) =
+            (add(out, Type::U32, index, offset / 4), out.pointer_type(class, Type::U32));
+        out.typed(Spv::AccessChain, pointer_type, &[array, index])
     }
 
     fn scope(&self, out: &mut Writer) -> Word {
-        let is_local = self.access.space == Space::Local;
-        out.u32(if is_local { spirv::Scope::Workgroup } else { spirv::Scope::Device } as u32)
+        let is_local = self.access.space == Space::Local || self.access.sharing == Sharing::Hint;
+        out.u32(if is_local { ::spirv::Scope::Workgroup } else { ::spirv::Scope::Device } as u32)
     }
 
     /// `crossing` is how an access that other workgroups see passes the caches.
-    fn operands(&self, out: &mut Writer, words: &[Word], crossing: MemoryAccess) -> Vec<Operand> {
+    fn operands(
+        &self,
+        out: &mut Writer,
+        words: &[Word],
+        shape: Shape,
+        crossing: MemoryAccess,
+    ) -> Vec<Word> {
         let flags = match self.access.sharing {
             Sharing::None | Sharing::Lane => MemoryAccess::NONE,
             Sharing::Wave if !self.has_barriers && !self.mapping.is_narrow() => {
@@ -92,11 +96,9 @@ impl Memory<'_> {
             _ if !self.has_barriers => MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE,
             _ => MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE | crossing,
         };
-        let mut operands = ids(words);
-        operands.push(Operand::MemoryAccess(flags | MemoryAccess::ALIGNED));
-        operands.push(Operand::LiteralBit32(self.access.width.bytes()));
-        operands.extend(flags.contains(crossing).then(|| Operand::IdScope(self.scope(out))));
-        operands
+        let alignment = if shape == Shape::Line { 16 } else { self.access.width.bytes() };
+        let scope = flags.contains(crossing).then(|| self.scope(out));
+        [words, &[(flags | MemoryAccess::ALIGNED).bits(), alignment], scope.as_slice()].concat()
     }
 
     /// What the first invocation has, which makes a value uniform whatever the others saw.
@@ -125,40 +127,56 @@ impl Memory<'_> {
         }
     }
 
+    /// This piece and the next.
+    pub fn load_line(&self, out: &mut Writer, address: Word) -> [Word; 2] {
+        let line = self.read(out, address, Shape::Line);
+        [0, 1].map(|half| out.op(Spv::CompositeExtract, Type::U64, &[line, half]))
+    }
+
+    fn read(&self, out: &mut Writer, address: Word, shape: Shape) -> Word {
+        let pointer = self.pointer(out, address, 0, shape);
+        let operands = self.operands(out, &[pointer], shape, MemoryAccess::MAKE_POINTER_VISIBLE);
+        out.op(Spv::Load, shape, &operands)
+    }
+
     pub fn load(&self, out: &mut Writer, address: Word) -> Word {
-        let pointer = self.pointer(out, address, 0);
-        let value = if self.access.sharing == Sharing::Host {
-            let operands = [pointer, self.scope(out), out.u32(MemorySemantics::VOLATILE.bits())];
+        let value = if matches!(self.access.sharing, Sharing::Host | Sharing::Hint) {
+            let pointer = self.pointer(out, address, 0, self.shape());
+            let is_polled = self.access.sharing == Sharing::Host;
+            let semantics =
+                if is_polled { MemorySemantics::VOLATILE } else { MemorySemantics::RELAXED };
+            let operands = [pointer, self.scope(out), out.u32(semantics.bits())];
             out.op(Spv::AtomicLoad, Type::U32, &operands)
         } else {
-            let operands = self.operands(out, &[pointer], MemoryAccess::MAKE_POINTER_VISIBLE);
-            let type_id = out.type_id(self.shape());
-            out.typed(Spv::Load, type_id, operands)
+            self.read(out, address, self.shape())
         };
         let value =
             if self.is_narrow() { out.op(Spv::UConvert, Type::U32, &[value]) } else { value };
-        let may_change = matches!(self.access.sharing, Sharing::Device | Sharing::Host);
+        let may_change =
+            matches!(self.access.sharing, Sharing::Device | Sharing::Host | Sharing::Hint);
         if may_change { self.agreed(out, value) } else { value }
     }
 
     pub fn store(&self, out: &mut Writer, condition: Word, address: Word, pieces: &[Word]) {
         let condition = self.acts(out, condition);
+        let write = |out: &mut Writer, index, shape, piece| {
+            let pointer = self.pointer(out, address, index, shape);
+            let operands =
+                self.operands(out, &[pointer, piece], shape, MemoryAccess::MAKE_POINTER_AVAILABLE);
+            out.effect(Spv::Store, &operands);
+        };
         out.when(condition, |out| {
+            if self.access.starts_line && pieces.len() == 2 {
+                let line = out.op(Spv::CompositeConstruct, Shape::Line, pieces);
+                return write(out, 0, Shape::Line, line);
+            }
             for (index, &piece) in (0..).zip(pieces) {
-                let pointer = self.pointer(out, address, index);
                 let piece = if self.is_narrow() {
                     out.op(Spv::UConvert, self.shape(), &[piece])
                 } else {
                     piece
                 };
-                if self.access.sharing == Sharing::Host {
-                    let operands = [pointer, self.scope(out), relaxed(out), piece];
-                    out.effect(Spv::AtomicStore, &operands);
-                } else {
-                    let crossing = MemoryAccess::MAKE_POINTER_AVAILABLE;
-                    let operands = self.operands(out, &[pointer, piece], crossing);
-                    out.untyped(Spv::Store, operands);
-                }
+                write(out, index, self.shape(), piece);
             }
         });
     }
@@ -166,7 +184,7 @@ impl Memory<'_> {
     pub fn atomic(
         &self,
         out: &mut Writer,
-        kind: Atomic,
+        (kind, is_read): (Atomic, bool),
         condition: Word,
         address: Word,
         operands: &[Word],
@@ -177,15 +195,20 @@ impl Memory<'_> {
         }
         let (condition, skipped) = (self.acts(out, condition), out.label());
         let (old, taken) = out.when(condition, |out| {
-            let mut all = vec![self.pointer(out, address, 0), self.scope(out), relaxed(out)];
+            let mut all =
+                vec![self.pointer(out, address, 0, self.shape()), self.scope(out), relaxed(out)];
             if kind == Atomic::CompareSwap {
                 all.push(relaxed(out));
             }
             all.extend(operands);
             (out.op(opcode(kind), ty, &all), out.label())
         });
+        if !is_read {
+            return old;
+        }
         let zero = out.constant(ty, 0);
-        let result = out.op(Spv::Phi, ty, &[old, taken, zero, skipped]);
+        let result =
+            if taken == skipped { old } else { out.op(Spv::Phi, ty, &[old, taken, zero, skipped]) };
         self.agreed(out, result)
     }
 }

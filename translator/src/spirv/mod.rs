@@ -9,23 +9,26 @@
 mod arithmetic;
 mod barriers;
 mod control;
+mod inputs;
 mod memory;
 mod sharing;
 mod sight;
 mod wave;
 mod writer;
 
-use rspirv::spirv::{Op as Spv, Word};
 use rustc_hash::FxHashMap;
+use spirv::{MemorySemantics, Op as Spv, Word};
 
 use self::barriers::{Rounds, Unordered};
+use self::inputs::Inputs;
 use self::memory::Arrays;
 use self::sight::Sight;
 use self::wave::Mapping;
 use self::writer::Writer;
-use crate::ir::{BlockId, Footprint, Function, Op, Scope, Scopes, Type, Value};
+use crate::Uniforms;
+use crate::ir::{Access, BlockId, Flow, Footprint, Function, Node, Op, Scope, Scopes, Type, Value};
 use crate::profile::Profile;
-use crate::structure::structure;
+use crate::structure::{Statement, structure};
 
 /// A compute shader with the entry point `main`, for Vulkan 1.3. [`crate::interface`] says what
 /// it expects from its host.
@@ -42,6 +45,8 @@ pub struct Module {
     /// Device memory that each workgroup of a dispatch needs, for LDS or scratch that the device
     /// has no room for. Its contents do not matter.
     pub spill_bytes: u64,
+    /// The uniform buffer that it binds, if it has one.
+    pub uniforms: Option<Uniforms>,
 }
 
 impl Module {
@@ -69,11 +74,12 @@ pub enum Unsuited {
     NoAtomics64,
 }
 
-/// `function` has been legalized for `profile`.
+/// `function` has been lowered for `profile`.
 pub(crate) fn emit(
     function: &Function,
     footprint: &Footprint,
     profile: &Profile,
+    uniforms: Option<Uniforms>,
 ) -> Result<Module, Unsuited> {
     let subgroup_size = profile.subgroup_size;
     if !subgroup_size.is_power_of_two() || subgroup_size > 128 {
@@ -86,46 +92,66 @@ pub(crate) fn emit(
     if !profile.atomics64 && function.values().any(|(_, node)| is_wide_atomic(node.op, node.ty)) {
         return Err(Unsuited::NoAtomics64);
     }
-    let subgroup_size = if function.lanes == 1 { 1 } else { subgroup_size };
+    let subgroup_size = if function.lanes() == 1 { 1 } else { subgroup_size };
     let mut out = Writer::new();
-    let mapping = Mapping::new(&mut out, function.lanes, subgroup_size);
+    let mapping = Mapping::new(&mut out, function.lanes(), subgroup_size);
     let statements = structure(function, footprint.has_loose_barriers);
+    let (flow, scopes) = (Flow::of(function), Scopes::of(function));
+    let mut starts = vec![0];
+    for (value, _) in function.values() {
+        starts.push(
+            starts[value.index()] + if scopes[value] == Scope::Lane { mapping.slots() } else { 1 },
+        );
+    }
+    let instances = starts[function.value_count()] as usize;
     let mut emitter = Emitter {
         sight: Sight::of(&statements, function.block_count()),
         homes: function.homes(),
         current: BlockId::ENTRY,
         function,
         waves: footprint.waves,
+        is_fast: profile.is_fast,
+        has_signals: footprint.has_signals,
         has_subgroup_barriers: profile.subgroup_barriers,
-        scopes: Scopes::of(function),
+        barriers_order: barriers::ordered_at_barriers(function, &flow),
+        scopes,
         next_block: out.local(Type::U32),
+        has_guards: footprint.has_loose_barriers || statements.iter().any(Statement::has_guard),
+        loops: Vec::new(),
         arrays: Arrays::new(&mut out, footprint, mapping.slots()),
         rounds: footprint.has_loose_barriers.then(|| Rounds::new(&mut out)),
         mapping,
         out,
-        variables: FxHashMap::default(),
-        defined: FxHashMap::default(),
-        loaded: FxHashMap::default(),
-        predecessors: function.predecessors(),
+        starts,
+        variables: vec![NONE; instances],
+        defined: vec![NONE; instances],
+        loaded: vec![(BlockId::ENTRY, NONE); instances],
+        is_read: vec![false; function.value_count()],
+        flow,
         unordered: vec![Unordered::ALL; function.block_count()],
     };
-    emitter.prologue();
+    emitter.prologue(uniforms.as_ref());
     match emitter.rounds {
         Some(rounds) => emitter.in_rounds(rounds, &statements),
         None => emitter.statements(&statements),
     }
     let Footprint { waves, spill_bytes, .. } = *footprint;
-    let words = emitter.out.finish(waves * subgroup_size, profile);
-    Ok(Module { words, subgroup_size, subgroups: waves, spill_bytes })
+    let maximal_reconvergence = profile.maximal_reconvergence && function.lanes() > 1;
+    let words =
+        emitter.out.finish(waves * subgroup_size, &Profile { maximal_reconvergence, ..*profile });
+    Ok(Module { words, subgroup_size, subgroups: waves, spill_bytes, uniforms })
 }
 
-/// One of a value's copies in an invocation. A value of the whole wave has only slot zero.
-type Instance = (Value, u32);
+/// What is no id.
+const NONE: Word = 0;
 
 struct Emitter<'a> {
     function: &'a Function,
     waves: u32,
+    is_fast: bool,
+    has_signals: bool,
     has_subgroup_barriers: bool,
+    barriers_order: MemorySemantics,
     scopes: Scopes,
     mapping: Mapping,
     arrays: Arrays,
@@ -134,58 +160,70 @@ struct Emitter<'a> {
     out: Writer,
     /// The variable that holds the number of the block to run next.
     next_block: Word,
-    variables: FxHashMap<Instance, Word>,
-    defined: FxHashMap<Instance, Word>,
-    /// What the current block has loaded from variables.
-    loaded: FxHashMap<Instance, Word>,
+    /// Whether anything reads that.
+    has_guards: bool,
+    /// For each loop around the current block, the labels of its latch and of its end.
+    loops: Vec<[Word; 2]>,
+    /// For each value and one more, its first *instance*. It has one for each slot, or only one if it
+    /// is the same for the whole wave.
+    starts: Vec<u32>,
+    /// For each instance.
+    variables: Vec<Word>,
+    defined: Vec<Word>,
+    /// The last block that loaded it from its variable, and what that gave.
+    loaded: Vec<(BlockId, Word)>,
+    is_read: Vec<bool>,
     sight: Sight,
     homes: Vec<Option<BlockId>>,
     current: BlockId,
-    predecessors: Vec<Vec<BlockId>>,
+    flow: Flow,
     /// What each block leaves unordered; the worst case until it has been written.
     unordered: Vec<Unordered>,
 }
 
 impl Emitter<'_> {
     /// Declares the variables and evaluates constants and inputs.
-    fn prologue(&mut self) {
+    fn prologue(&mut self, uniforms: Option<&Uniforms>) {
         let function = self.function;
         let mut readers = sharing::Readers::new();
-        for block in function.reverse_postorder() {
+        for &block in &self.flow.order {
+            function.uses(block).for_each(|value| self.is_read[value.index()] = true);
             let unseen = function.uses(block).filter(|&value| !self.is_in_sight(value, block));
             for value in unseen.chain(function[block].parameters.iter().copied()) {
                 readers.entry(value).or_default().push(block);
             }
         }
-        let places = self.rounds.map(|_| sharing::share(function, &self.scopes, &readers));
-        let mut shared = FxHashMap::default();
+        let share = |_| sharing::share(function, (&self.flow, &self.homes), &self.scopes, &readers);
+        let (places, mut shared) = (self.rounds.map(share), FxHashMap::default());
         for &value in readers.keys() {
             for slot in self.slots(value) {
+                let instance = self.instance(value, slot);
                 let mut declare = || self.out.local(function[value].ty);
-                let variable = match &places {
+                self.variables[instance] = match &places {
                     Some(places) => *shared.entry((places[&value], slot)).or_insert_with(declare),
                     None => declare(),
                 };
-                self.variables.insert((value, slot), variable);
             }
         }
-        for (value, node) in function.values() {
+        let mut inputs = Inputs::new(&mut self.out, uniforms);
+        for (value, node) in function.values().filter(|(value, _)| self.is_read[value.index()]) {
             for slot in self.slots(value) {
-                let id = match node.op {
+                let instance = self.instance(value, slot);
+                self.defined[instance] = match node.op {
                     Op::Constant(bits) => self.out.constant(node.ty, bits),
-                    Op::Input(input) => self.mapping.input(&mut self.out, input, slot),
+                    Op::Input(input) => inputs.get(&mut self.out, &self.mapping, input, slot),
                     _ => break,
                 };
-                self.defined.insert((value, slot), id);
             }
         }
     }
 
     fn slots(&self, value: Value) -> std::ops::Range<u32> {
-        match self.scopes[value] {
-            Scope::Wave => 0..1,
-            Scope::Lane => 0..self.mapping.slots(),
-        }
+        0..self.starts[value.index() + 1] - self.starts[value.index()]
+    }
+
+    fn instance(&self, value: Value, slot: u32) -> usize {
+        (self.starts[value.index()] + slot.min(self.slots(value).end - 1)) as usize
     }
 
     fn is_in_sight(&self, value: Value, block: BlockId) -> bool {
@@ -193,13 +231,15 @@ impl Emitter<'_> {
     }
 
     fn get(&mut self, value: Value, slot: u32) -> Word {
-        let instance = (value, if self.scopes[value] == Scope::Lane { slot } else { 0 });
+        let instance = self.instance(value, slot);
         if self.is_in_sight(value, self.current) {
-            return self.defined[&instance];
+            return self.defined[instance];
         }
-        *self.loaded.entry(instance).or_insert_with(|| {
-            self.out.op(Spv::Load, self.function[value].ty, &[self.variables[&instance]])
-        })
+        if self.loaded[instance].0 != self.current {
+            let id = self.out.op(Spv::Load, self.function[value].ty, &[self.variables[instance]]);
+            self.loaded[instance] = (self.current, id);
+        }
+        self.loaded[instance].1
     }
 
     fn all_slots(&mut self, value: Value) -> Vec<Word> {
@@ -207,27 +247,51 @@ impl Emitter<'_> {
     }
 
     fn body(&mut self, block: BlockId) {
-        (self.current, self.loaded) = (block, FxHashMap::default());
+        self.current = block;
         for &parameter in &self.function[block].parameters {
             for slot in self.slots(parameter) {
-                let variable = self.variables[&(parameter, slot)];
-                let id = self.out.op(Spv::Load, self.function[parameter].ty, &[variable]);
-                self.defined.insert((parameter, slot), id);
+                let (instance, ty) = (self.instance(parameter, slot), self.function[parameter].ty);
+                self.defined[instance] = self.out.op(Spv::Load, ty, &[self.variables[instance]]);
             }
         }
-        let predecessors = self.predecessors[block.index()].iter();
+        let predecessors = self.flow.predecessors[block.index()].iter();
         let mut unordered = Unordered::after(predecessors.map(|from| self.unordered[from.index()]));
-        for &value in &self.function[block].body {
+        let mut body = self.function[block].body.iter().copied().peekable();
+        while let Some(value) = body.next() {
             self.order(&mut unordered, self.function[value].op);
+            let second = body.next_if(|&next| self.completes_line(value, next));
             for slot in self.slots(value) {
-                let Some(id) = self.node(value, slot) else { continue };
-                self.defined.insert((value, slot), id);
-                if let Some(&variable) = self.variables.get(&(value, slot)) {
-                    self.out.effect(Spv::Store, &[variable, id]);
+                if let (Some(second), Op::Load(access)) = (second, self.function[value].op) {
+                    let address = self.get(self.function[value].arguments()[0], slot);
+                    let memory =
+                        self.arrays.memory(&self.mapping, access, slot, self.has_subgroup_barriers);
+                    let [low, high] = memory.load_line(&mut self.out, address);
+                    self.define(value, slot, low);
+                    self.define(second, slot, high);
+                } else if let Some(id) = self.node(value, slot) {
+                    self.define(value, slot, id);
                 }
             }
         }
         self.unordered[block.index()] = unordered;
+    }
+
+    /// Whether two loads read the halves of 16 aligned bytes.
+    fn completes_line(&self, first: Value, second: Value) -> bool {
+        let (first, second) = (&self.function[first], &self.function[second]);
+        let Op::Load(access @ Access { starts_line: true, offset, .. }) = first.op else {
+            return false;
+        };
+        second.op == Op::Load(Access { starts_line: false, offset: offset + 8, ..access })
+            && second.arguments() == first.arguments()
+    }
+
+    fn define(&mut self, value: Value, slot: u32, id: Word) {
+        let instance = self.instance(value, slot);
+        self.defined[instance] = id;
+        if self.variables[instance] != NONE {
+            self.out.effect(Spv::Store, &[self.variables[instance], id]);
+        }
     }
 
     fn node(&mut self, value: Value, slot: u32) -> Option<Word> {
@@ -248,8 +312,11 @@ impl Emitter<'_> {
             let (lanes, index) = (self.all_slots(first), self.get(node.arguments()[1], slot));
             return Some(self.mapping.shuffle(&mut self.out, &lanes, (slot, group), index));
         }
-        let ids: Vec<Word> = node.arguments().iter().map(|&used| self.get(used, slot)).collect();
-        let has_barriers = self.has_subgroup_barriers;
+        let mut ids = [NONE; Node::MAX_ARGUMENTS];
+        ids.iter_mut().zip(node.arguments()).for_each(|(id, &used)| *id = self.get(used, slot));
+        let ids = &ids[..node.arguments().len()];
+        let (has_barriers, is_read) = (self.has_subgroup_barriers, self.is_read[value.index()]);
+        let is_fast = self.is_fast;
         let Emitter { out, mapping, arrays, function, .. } = self;
         let memory = |access| arrays.memory(mapping, access, slot, has_barriers);
         Some(match node.op {
@@ -259,8 +326,10 @@ impl Emitter<'_> {
                 memory(access).store(out, ids[0], ids[1], &ids[2..]);
                 return None;
             }
-            Op::Atomic(kind, access) => memory(access).atomic(out, kind, ids[0], ids[1], &ids[2..]),
-            _ => arithmetic::emit(out, function, node, &ids),
+            Op::Atomic(kind, access) => {
+                memory(access).atomic(out, (kind, is_read), ids[0], ids[1], &ids[2..])
+            }
+            _ => arithmetic::emit(out, function, node, ids, is_fast),
         })
     }
 }

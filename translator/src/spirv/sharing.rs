@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{BlockId, Function, Scope, Scopes, Type, Value};
+use crate::ir::{BlockId, Flow, Function, Scope, Scopes, Type, Value};
 
 /// What a variable holds, and its number among those that hold the same.
 pub(super) type Place = (Type, Scope, u32);
@@ -18,10 +18,10 @@ pub(super) type Readers = BTreeMap<Value, Vec<BlockId>>;
 /// A value has its variable throughout its own block, and every block from there to a reader.
 pub(super) fn share(
     function: &Function,
+    (flow, homes): (&Flow, &[Option<BlockId>]),
     scopes: &Scopes,
     readers: &Readers,
 ) -> FxHashMap<Value, Place> {
-    let (homes, predecessors) = (function.homes(), function.predecessors());
     let mut arriving = vec![Vec::new(); function.block_count()];
     for (&value, blocks) in readers {
         let mut waiting = blocks.clone();
@@ -29,13 +29,13 @@ pub(super) fn share(
             let live = &mut arriving[block.index()];
             if Some(block) != homes[value.index()] && live.last() != Some(&value) {
                 live.push(value);
-                waiting.extend(&predecessors[block.index()]);
+                waiting.extend(&flow.predecessors[block.index()]);
             }
         }
     }
     // Of two values that meet, one arrives in the other's block or shares it.
     let mut places = FxHashMap::default();
-    for block in function.reverse_postorder() {
+    for &block in &flow.order {
         let taken: FxHashSet<Place> = arriving[block.index()].iter().map(|it| places[it]).collect();
         let mut tried = FxHashMap::<_, u32>::default();
         let own = function[block].parameters.iter().chain(&function[block].body);

@@ -36,9 +36,8 @@ impl Sight {
                     members.push(*block);
                     arms.iter().for_each(|arm| self.scope(arm, next));
                 }
-                Statement::Guard { body, .. } => self.scope(body, next),
-                // A loop's whole body runs before it is left.
-                Statement::Loop { body, .. } => self.sequence(body, next, members),
+                Statement::Guard { body, .. } | Statement::Loop { body } => self.scope(body, next),
+                Statement::Continue | Statement::Break | Statement::Return => {}
             }
         }
     }

@@ -3,7 +3,7 @@
 //! Guest branches are uniform, and host branches around memory accesses hold no subgroup
 //! operation, so every invocation of the subgroup takes part in everything here.
 
-use rspirv::spirv::{BuiltIn, Op as Spv, Word};
+use spirv::{BuiltIn, Op as Spv, Word};
 
 use super::writer::{Shape, Writer};
 use crate::ir::{Input, Scope, Type};
@@ -51,10 +51,9 @@ impl Mapping {
 
     pub fn input(&self, out: &mut Writer, input: Input, slot: u32) -> Word {
         match input {
-            Input::Parameter(word) => out.parameter(word),
             Input::Workgroup(axis) => along(out, BuiltIn::WorkgroupId, axis),
             Input::Workgroups(axis) => along(out, BuiltIn::NumWorkgroups, axis),
-            Input::Wave if self.is_narrow() => {
+            Input::Wave | Input::Workitem if self.is_narrow() => {
                 out.built_in(BuiltIn::LocalInvocationIndex, Type::U32)
             }
             Input::Wave => out.built_in(BuiltIn::SubgroupId, Type::U32),
@@ -64,6 +63,7 @@ impl Mapping {
                 out.op(Spv::IAdd, Type::U32, &[first, self.lane_numbers[slot as usize]])
             }
             Input::Lane => self.lane_numbers[slot as usize],
+            other => unreachable!("{other:?} comes from the host"),
         }
     }
 

@@ -1,13 +1,13 @@
 //! Assembles a module: types, constants, interface variables and the blocks of its one function.
+//!
+//! Each section is kept as the words that it will be. A builder with an object for each instruction
+//! takes longer than all the rest of the back end.
 
-use rspirv::binary::Assemble;
-use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{
-    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel,
-    FunctionControl, GlslStd450Op, MemoryModel, Op as Spv, Scope, SelectionControl, StorageClass,
-    Word,
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op,
+    MemoryModel, Op as Spv, Scope, StorageClass, Word,
 };
-use rustc_hash::FxHashMap;
 
 use crate::interface::Parameters;
 use crate::ir::Type;
@@ -21,6 +21,8 @@ pub(super) enum Shape {
     Unsigned(u32),
     /// This many `U32`.
     Vector(u32),
+    /// Two `U64`.
+    Line,
     /// This many `U32`, in a variable.
     Array(u32),
 }
@@ -44,110 +46,155 @@ const ALWAYS_NEEDED: [Capability; 10] = [
     Capability::RoundingModeRTE,
 ];
 
+const VERSION_1_5: Word = 0x0001_0500;
+
+/// The ids that every module has.
+const GLSL: Word = 1;
+const MAIN: Word = 2;
+const FIRST_LABEL: Word = 3;
+
+#[derive(Default)]
+struct Section(Vec<Word>);
+
+impl Section {
+    fn put(&mut self, op: Spv, head: &[Word], rest: &[Word]) {
+        self.0.push(((1 + head.len() + rest.len()) as Word) << 16 | op as Word);
+        self.0.extend_from_slice(head);
+        self.0.extend_from_slice(rest);
+    }
+}
+
+fn text(text: &str) -> Vec<Word> {
+    let mut bytes = text.as_bytes().to_vec();
+    bytes.resize(text.len() / 4 * 4 + 4, 0);
+    bytes.as_chunks().0.iter().copied().map(Word::from_le_bytes).collect()
+}
+
+#[derive(Default)]
 pub(super) struct Writer {
-    module: dr::Builder,
-    glsl: Word,
-    /// Those declared on demand.
+    last_id: Word,
     capabilities: Vec<Capability>,
     types: FxHashMap<Shape, Word>,
+    pointers: FxHashMap<(StorageClass, Word), Word>,
     constants: FxHashMap<(Type, u64), Word>,
     built_ins: FxHashMap<BuiltIn, Word>,
     parameters: Word,
     interface: Vec<Word>,
-    locals: Vec<Instruction>,
-    finished: Vec<dr::Block>,
-    current: dr::Block,
+    decorations: Section,
+    declarations: Section,
+    locals: Section,
+    code: Section,
     label: Word,
+    /// The current block has its terminator, or nothing leads there.
+    is_closed: bool,
+    /// The labels that something leads to.
+    reached: FxHashSet<Word>,
 }
 
 impl Writer {
     pub fn new() -> Self {
-        let mut module = dr::Builder::new();
-        module.set_version(1, 5);
-        module.memory_model(AddressingModel::PhysicalStorageBuffer64, MemoryModel::Vulkan);
-        ALWAYS_NEEDED.into_iter().for_each(|capability| module.capability(capability));
-        let mut out = Writer {
-            glsl: module.ext_inst_import("GLSL.std.450"),
-            label: module.id(),
-            parameters: 0,
-            capabilities: Vec::new(),
-            module,
-            types: FxHashMap::default(),
-            constants: FxHashMap::default(),
-            built_ins: FxHashMap::default(),
-            interface: Vec::new(),
-            locals: Vec::new(),
-            finished: Vec::new(),
-            current: dr::Block::new(),
-        };
-        out.declare_parameters();
+        let capabilities = ALWAYS_NEEDED.to_vec();
+        let mut out =
+            Writer { last_id: FIRST_LABEL, label: FIRST_LABEL, capabilities, ..Writer::default() };
+        let word = out.type_id(Type::U32);
+        out.parameters = out.block(StorageClass::PushConstant, &[word; Parameters::WORDS]);
         out
     }
 
-    fn declare_parameters(&mut self) {
-        let word = self.type_id(Type::U32);
-        let block = self.module.type_struct([word; Parameters::WORDS]);
-        self.module.decorate(block, Decoration::Block, []);
-        for member in 0..Parameters::WORDS as u32 {
-            let offset = Operand::LiteralBit32(4 * member);
-            self.module.member_decorate(block, member, Decoration::Offset, [offset]);
+    /// A variable whose members are a word apart.
+    fn block(&mut self, class: StorageClass, members: &[Word]) -> Word {
+        let block = self.declare(Spv::TypeStruct, None, members);
+        self.decorate(block, Decoration::Block, &[]);
+        for member in 0..members.len() as Word {
+            let offset = [Decoration::Offset as Word, 4 * member];
+            self.decorations.put(Spv::MemberDecorate, &[block, member], &offset);
         }
-        self.parameters = self.global(StorageClass::PushConstant, block);
+        self.global(class, block)
+    }
+
+    /// The uniform buffer, as an array of four words each.
+    pub fn uniform_buffer(&mut self, bytes: u32) -> Word {
+        let parts = [self.type_id(Shape::Vector(4)), self.u32(bytes / 16)];
+        let array = self.declare(Spv::TypeArray, None, &parts);
+        self.decorate(array, Decoration::ArrayStride, &[16]);
+        let variable = self.block(StorageClass::Uniform, &[array]);
+        self.decorate(variable, Decoration::DescriptorSet, &[0]);
+        self.decorate(variable, Decoration::Binding, &[0]);
+        variable
     }
 
     fn global(&mut self, class: StorageClass, pointee: Word) -> Word {
-        let pointer = self.module.type_pointer(None, class, pointee);
-        let variable = self.module.variable(pointer, None, class, None);
+        let pointer = self.pointer_to(class, pointee);
+        let variable = self.declare(Spv::Variable, Some(pointer), &[class as Word]);
         self.interface.push(variable);
         variable
     }
 
     pub fn finish(mut self, invocations: u32, profile: &Profile) -> Vec<u32> {
-        self.effect(Spv::Return, &[]);
-        self.begin(0);
-        self.finished[0].instructions.splice(0..0, std::mem::take(&mut self.locals));
-        let (void, main) = (self.type_id(Type::Void), self.module.id());
-        let signature = Operand::IdRef(self.module.type_function(void, []));
-        let definition = vec![Operand::FunctionControl(FunctionControl::NONE), signature];
+        self.close(Spv::Return, &[]);
+        let void = self.type_id(Type::Void);
+        let signature = self.declare(Spv::TypeFunction, None, &[void]);
+        let modes = self.modes(invocations, profile);
 
-        self.module.entry_point(ExecutionModel::GLCompute, main, "main", &self.interface);
-        self.module.execution_mode(main, ExecutionMode::LocalSize, [invocations, 1, 1]);
-        self.declare_modes(main, profile);
-        let mut module = self.module.module();
-        module.functions.push(dr::Function {
-            def: Some(Instruction::new(Spv::Function, Some(void), Some(main), definition)),
-            end: Some(Instruction::new(Spv::FunctionEnd, None, None, Vec::new())),
-            parameters: Vec::new(),
-            blocks: self.finished,
-        });
-        module.assemble()
+        let mut all = Section(vec![spirv::MAGIC_NUMBER, VERSION_1_5, 0, self.last_id + 1, 0]);
+        self.capabilities.iter().for_each(|&it| all.put(Spv::Capability, &[it as Word], &[]));
+        if profile.maximal_reconvergence {
+            all.put(Spv::Extension, &[], &text("SPV_KHR_maximal_reconvergence"));
+        }
+        all.put(Spv::ExtInstImport, &[GLSL], &text("GLSL.std.450"));
+        let model = [AddressingModel::PhysicalStorageBuffer64 as Word, MemoryModel::Vulkan as Word];
+        all.put(Spv::MemoryModel, &model, &[]);
+        let named = [text("main"), self.interface].concat();
+        all.put(Spv::EntryPoint, &[ExecutionModel::GLCompute as Word, MAIN], &named);
+        [modes, self.decorations, self.declarations].into_iter().for_each(|it| all.0.extend(it.0));
+        all.put(Spv::Function, &[void, MAIN, 0, signature], &[]);
+        all.put(Spv::Label, &[FIRST_LABEL], &[]);
+        self.code.put(Spv::FunctionEnd, &[], &[]);
+        [all.0, self.locals.0, self.code.0].concat()
     }
 
-    fn declare_modes(&mut self, main: Word, profile: &Profile) {
-        for ty in [Type::F32, Type::F64] {
-            if self.types.contains_key(&ty.into()) {
-                for mode in
-                    [ExecutionMode::SignedZeroInfNanPreserve, ExecutionMode::RoundingModeRTE]
-                {
-                    self.module.execution_mode(main, mode, [ty.bits()]);
-                }
+    fn modes(&mut self, invocations: u32, profile: &Profile) -> Section {
+        let mut modes = Section::default();
+        let mut declare = |mode: ExecutionMode, values: &[Word]| {
+            modes.put(Spv::ExecutionMode, &[MAIN, mode as Word], values);
+        };
+        declare(ExecutionMode::LocalSize, &[invocations, 1, 1]);
+        for ty in
+            [Type::F32, Type::F64].into_iter().filter(|&ty| self.types.contains_key(&ty.into()))
+        {
+            declare(ExecutionMode::SignedZeroInfNanPreserve, &[ty.bits()]);
+            // Some devices take one mode for all widths or none.
+            if !profile.is_fast || self.types.contains_key(&Type::F64.into()) {
+                declare(ExecutionMode::RoundingModeRTE, &[ty.bits()]);
             }
         }
         if profile.denormals == Denormals::KeptWhenDeclared {
-            self.module.capability(Capability::DenormPreserve);
-            self.module.execution_mode(main, ExecutionMode::DenormPreserve, [32]);
+            self.require(Capability::DenormPreserve);
+            declare(ExecutionMode::DenormPreserve, &[32]);
         }
         if profile.maximal_reconvergence {
-            self.module.extension("SPV_KHR_maximal_reconvergence");
-            self.module.execution_mode(main, ExecutionMode::MaximallyReconvergesKHR, []);
+            declare(ExecutionMode::MaximallyReconvergesKHR, &[]);
         }
+        modes
     }
 }
 
 /// Declarations.
 impl Writer {
     pub fn id(&mut self) -> Word {
-        self.module.id()
+        self.last_id += 1;
+        self.last_id
+    }
+
+    fn declare(&mut self, op: Spv, type_id: Option<Word>, operands: &[Word]) -> Word {
+        let id = self.id();
+        let head = [type_id.unwrap_or(0), id];
+        self.declarations.put(op, &head[usize::from(type_id.is_none())..], operands);
+        id
+    }
+
+    fn decorate(&mut self, id: Word, decoration: Decoration, values: &[Word]) {
+        self.decorations.put(Spv::Decorate, &[id, decoration as Word], values);
     }
 
     pub fn type_id(&mut self, shape: impl Into<Shape>) -> Word {
@@ -156,41 +203,47 @@ impl Writer {
             return id;
         }
         match shape {
-            Shape::Plain(Type::F64) => self.module.capability(Capability::Float64),
-            Shape::Unsigned(8) => self.module.capability(Capability::StorageBuffer8BitAccess),
-            Shape::Unsigned(16) => self.module.capability(Capability::StorageBuffer16BitAccess),
+            Shape::Plain(Type::F64) => self.require(Capability::Float64),
+            Shape::Unsigned(8) => self.require(Capability::StorageBuffer8BitAccess),
+            Shape::Unsigned(16) => self.require(Capability::StorageBuffer16BitAccess),
             _ => {}
         }
-        let id = match shape {
-            Shape::Plain(Type::Void) => self.module.type_void(),
-            Shape::Plain(Type::Bool) => self.module.type_bool(),
-            Shape::Plain(float) => self.module.type_float(float.bits(), None),
-            Shape::Unsigned(bits) => self.module.type_int(bits, 0),
-            Shape::Vector(count) => {
-                let word = self.type_id(Type::U32);
-                self.module.type_vector(word, count)
-            }
-            Shape::Array(count) => {
-                let (word, count) = (self.type_id(Type::U32), self.u32(count));
-                self.module.type_array(word, count)
-            }
+        let (op, operands) = match shape {
+            Shape::Plain(Type::Void) => (Spv::TypeVoid, vec![]),
+            Shape::Plain(Type::Bool) => (Spv::TypeBool, vec![]),
+            Shape::Plain(float) => (Spv::TypeFloat, vec![float.bits()]),
+            Shape::Unsigned(bits) => (Spv::TypeInt, vec![bits, 0]),
+            Shape::Vector(count) => (Spv::TypeVector, vec![self.type_id(Type::U32), count]),
+            Shape::Line => (Spv::TypeVector, vec![self.type_id(Type::U64), 2]),
+            Shape::Array(count) => (Spv::TypeArray, vec![self.type_id(Type::U32), self.u32(count)]),
         };
+        let id = self.declare(op, None, &operands);
         self.types.insert(shape, id);
         id
     }
 
     pub fn pointer_type(&mut self, class: StorageClass, pointee: impl Into<Shape>) -> Word {
         let pointee = self.type_id(pointee);
-        self.module.type_pointer(None, class, pointee)
+        self.pointer_to(class, pointee)
+    }
+
+    fn pointer_to(&mut self, class: StorageClass, pointee: Word) -> Word {
+        self.pointers.get(&(class, pointee)).copied().unwrap_or_else(|| {
+            let id = self.declare(Spv::TypePointer, None, &[class as Word, pointee]);
+            *self.pointers.entry((class, pointee)).or_insert(id)
+        })
     }
 
     pub fn constant(&mut self, ty: Type, bits: u64) -> Word {
-        let type_id = self.type_id(ty);
-        *self.constants.entry((ty, bits)).or_insert_with(|| match (ty.bits(), bits) {
-            (1, 0) => self.module.constant_false(type_id),
-            (1, _) => self.module.constant_true(type_id),
-            (32, _) => self.module.constant_bit32(type_id, bits as u32),
-            _ => self.module.constant_bit64(type_id, bits),
+        self.constants.get(&(ty, bits)).copied().unwrap_or_else(|| {
+            let (type_id, words) = (self.type_id(ty), [bits as Word, (bits >> 32) as Word]);
+            let op = match (ty.bits(), bits) {
+                (1, 0) => Spv::ConstantFalse,
+                (1, _) => Spv::ConstantTrue,
+                _ => Spv::Constant,
+            };
+            let id = self.declare(op, Some(type_id), &words[..ty.bits() as usize / 32]);
+            *self.constants.entry((ty, bits)).or_insert(id)
         })
     }
 
@@ -203,21 +256,19 @@ impl Writer {
     }
 
     pub fn local(&mut self, ty: Type) -> Word {
-        self.variable(ty.into(), None)
+        self.variable(ty.into(), &[])
     }
 
     /// An invocation's own words, which start as zero.
     pub fn local_array(&mut self, words: u32) -> Word {
         let array = self.type_id(Shape::Array(words));
-        let zeros = self.module.constant_null(array);
-        self.variable(Shape::Array(words), Some(zeros))
+        let zeros = self.declare(Spv::ConstantNull, Some(array), &[]);
+        self.variable(Shape::Array(words), &[zeros])
     }
 
-    fn variable(&mut self, shape: Shape, initial: Option<Word>) -> Word {
+    fn variable(&mut self, shape: Shape, initial: &[Word]) -> Word {
         let (pointer, id) = (self.pointer_type(StorageClass::Function, shape), self.id());
-        let mut operands = vec![Operand::StorageClass(StorageClass::Function)];
-        operands.extend(initial.map(Operand::IdRef));
-        self.locals.push(Instruction::new(Spv::Variable, Some(pointer), Some(id), operands));
+        self.locals.put(Spv::Variable, &[pointer, id, StorageClass::Function as Word], initial);
         id
     }
 
@@ -230,7 +281,6 @@ impl Writer {
     pub fn require(&mut self, capability: Capability) {
         if !self.capabilities.contains(&capability) {
             self.capabilities.push(capability);
-            self.module.capability(capability);
         }
     }
 
@@ -238,55 +288,51 @@ impl Writer {
         if !self.built_ins.contains_key(&built_in) {
             let type_id = self.type_id(shape);
             let variable = self.global(StorageClass::Input, type_id);
-            self.module.decorate(variable, Decoration::BuiltIn, [Operand::BuiltIn(built_in)]);
+            self.decorate(variable, Decoration::BuiltIn, &[built_in as Word]);
             self.built_ins.insert(built_in, variable);
         }
         self.op(Spv::Load, shape, &[self.built_ins[&built_in]])
     }
 
     pub fn parameter(&mut self, word: u32) -> Word {
-        let pointer = self.pointer_type(StorageClass::PushConstant, Type::U32);
-        let path = [self.parameters, self.u32(word)];
-        let member = self.typed(Spv::AccessChain, pointer, ids(&path));
+        self.member(StorageClass::PushConstant, self.parameters, &[word])
+    }
+
+    /// Loads a word of a block.
+    pub fn member(&mut self, class: StorageClass, variable: Word, path: &[u32]) -> Word {
+        let pointer = self.pointer_type(class, Type::U32);
+        let path: Vec<_> =
+            [variable].into_iter().chain(path.iter().map(|&it| self.u32(it))).collect();
+        let member = self.typed(Spv::AccessChain, pointer, &path);
         self.op(Spv::Load, Type::U32, &[member])
     }
 }
 
-pub(super) fn ids(words: &[Word]) -> Vec<Operand> {
-    words.iter().copied().map(Operand::IdRef).collect()
-}
-
-/// Instructions.
+/// Instructions. An operand is an id, or a literal word.
 impl Writer {
-    pub fn typed(&mut self, op: Spv, type_id: Word, operands: Vec<Operand>) -> Word {
+    pub fn typed(&mut self, op: Spv, type_id: Word, operands: &[Word]) -> Word {
         let id = self.id();
-        self.current.instructions.push(Instruction::new(op, Some(type_id), Some(id), operands));
+        self.code.put(op, &[type_id, id], operands);
         id
-    }
-
-    pub fn untyped(&mut self, op: Spv, operands: Vec<Operand>) {
-        self.current.instructions.push(Instruction::new(op, None, None, operands));
     }
 
     pub fn op(&mut self, op: Spv, result: impl Into<Shape>, operands: &[Word]) -> Word {
         let type_id = self.type_id(result);
-        self.typed(op, type_id, ids(operands))
+        self.typed(op, type_id, operands)
     }
 
     pub fn effect(&mut self, op: Spv, operands: &[Word]) {
-        self.untyped(op, ids(operands));
+        self.code.put(op, &[], operands);
     }
 
     pub fn extended(&mut self, op: GlslStd450Op, ty: Type, operands: &[Word]) -> Word {
-        let head = vec![Operand::IdRef(self.glsl), Operand::LiteralExtInstInteger(op as u32)];
-        let type_id = self.type_id(ty);
-        self.typed(Spv::ExtInst, type_id, [head, ids(operands)].concat())
+        let (type_id, id) = (self.type_id(ty), self.id());
+        self.code.put(Spv::ExtInst, &[type_id, id, GLSL, op as Word], operands);
+        id
     }
 
     pub fn component(&mut self, vector: Word, index: u32) -> Word {
-        let word = self.type_id(Type::U32);
-        let operands = vec![Operand::IdRef(vector), Operand::LiteralBit32(index)];
-        self.typed(Spv::CompositeExtract, word, operands)
+        self.op(Spv::CompositeExtract, Type::U32, &[vector, index])
     }
 
     pub fn pack(&mut self, low: Word, high: Word) -> Word {
@@ -296,7 +342,7 @@ impl Writer {
 
     /// Forbids the driver to fuse or reassociate a result.
     pub fn keep_exact(&mut self, id: Word) {
-        self.module.decorate(id, Decoration::NoContraction, []);
+        self.decorate(id, Decoration::NoContraction, &[]);
     }
 }
 
@@ -306,29 +352,53 @@ impl Writer {
         self.label
     }
 
-    /// Starts a block; the current one has its terminator.
-    pub fn begin(&mut self, label: Word) {
-        let finished = std::mem::replace(&mut self.label, label);
-        self.current.label = Some(Instruction::new(Spv::Label, None, Some(finished), Vec::new()));
-        self.finished.push(std::mem::take(&mut self.current));
+    pub fn is_open(&self) -> bool {
+        !self.is_closed
+    }
+
+    /// Gives the current block a terminator, unless it has one.
+    pub fn close(&mut self, op: Spv, operands: &[Word]) {
+        if !std::mem::replace(&mut self.is_closed, true) {
+            self.effect(op, operands);
+            self.reached.extend(operands);
+        }
+    }
+
+    /// Starts a block that ends as its loop says, even if nothing leads there.
+    pub fn begin_latch(&mut self, label: Word) {
+        (self.label, self.is_closed) = (label, false);
+        self.effect(Spv::Label, &[label]);
+    }
+
+    fn begin(&mut self, label: Word) {
+        self.begin_latch(label);
+        if !self.reached.remove(&label) {
+            self.close(Spv::Unreachable, &[]);
+        }
     }
 
     /// Ends the current block with a branch to `target`, and starts the block `label`.
     pub fn branch_and_begin(&mut self, target: Word, label: Word) {
-        self.effect(Spv::Branch, &[target]);
+        self.close(Spv::Branch, &[target]);
         self.begin(label);
     }
 
     /// Starts the first arm of a selection. `other` may be `merge`.
     pub fn begin_selection(&mut self, condition: Word, other: Word, merge: Word) {
         let taken = self.id();
-        let control = Operand::SelectionControl(SelectionControl::NONE);
-        self.untyped(Spv::SelectionMerge, vec![Operand::IdRef(merge), control]);
-        self.effect(Spv::BranchConditional, &[condition, taken, other]);
+        self.effect(Spv::SelectionMerge, &[merge, 0]);
+        self.close(Spv::BranchConditional, &[condition, taken, other]);
         self.begin(taken);
     }
 
+    pub fn is_true(&self, condition: Word) -> bool {
+        self.constants.get(&(Type::Bool, 1)) == Some(&condition)
+    }
+
     pub fn when<T>(&mut self, condition: Word, body: impl FnOnce(&mut Self) -> T) -> T {
+        if self.is_true(condition) {
+            return body(self);
+        }
         let merge = self.id();
         self.begin_selection(condition, merge, merge);
         let result = body(self);

@@ -1,31 +1,51 @@
 //! Arranges any control-flow graph as nested selections and loops, as SPIR-V requires.
 //!
-//! Nothing jumps. An edge records its target as the *next* block and falls out of its statement,
-//! and a block that may not be the next one stands under a guard. Code shaped like `if` and
-//! `else` needs no guards. A cycle with several entries becomes a dispatch loop, whose body has a
-//! guard for each.
+//! An edge records its target as the *next* block. One that repeats or leaves a loop says so at
+//! once; any other falls out of its statement, and a block that may not be the next one stands under
+//! a guard. Code shaped like `if`, `else` and loops with one exit needs no guards. A cycle with
+//! several entries becomes a dispatch loop, whose body has a guard for each.
+
+mod placement;
 
 use std::collections::BTreeSet;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use self::placement::{Placement, Sequence, Unit};
 use crate::ir::{BlockId, Function, Terminator};
-
-/// Drivers limit nesting, and lavapipe miscompiles past its limit. Deeper selections become
-/// guarded sequences, and deeper loops share one dispatch loop.
-const MAX_SELECTION_DEPTH: usize = 12;
-const MAX_LOOP_DEPTH: usize = 6;
 
 #[derive(Debug)]
 pub(crate) enum Statement {
     /// Runs a block and takes one of its edges, then the statements for that edge.
-    Block { block: BlockId, arms: [Vec<Statement>; 2] },
+    Block {
+        block: BlockId,
+        arms: [Vec<Statement>; 2],
+    },
     /// Runs the body if the next block is one of the entries.
-    Guard { entries: Vec<BlockId>, body: Vec<Statement> },
-    /// Runs the body, and again while the next block is one of the entries.
-    Loop { entries: Vec<BlockId>, body: Vec<Statement> },
+    Guard {
+        entries: Vec<BlockId>,
+        body: Vec<Statement>,
+    },
+    /// Runs the body, which never reaches its end.
+    Loop {
+        body: Vec<Statement>,
+    },
+    Continue,
+    Break,
+    Return,
+}
+
+impl Statement {
+    /// Whether anything in it asks for the next block.
+    pub fn has_guard(&self) -> bool {
+        match self {
+            Statement::Block { arms, .. } => arms.iter().flatten().any(Statement::has_guard),
+            Statement::Loop { body } => body.iter().any(Statement::has_guard),
+            other => matches!(other, Statement::Guard { .. }),
+        }
+    }
 }
 
 /// With `cuts_at_barriers` the statements are one round of a loop. A round starts at the entry or
@@ -60,17 +80,15 @@ fn pending(blocks: &[BlockId]) -> Pending {
     blocks.iter().copied().map(Some).collect()
 }
 
-/// A strongly connected part of a region.
-enum Unit {
-    Block { block: BlockId, arms: Option<[usize; 2]> },
-    Cycle { blocks: Vec<BlockId>, entries: Vec<BlockId> },
-}
-
-/// A list of units: the region's own, or one arm of a branch.
-struct Sequence {
-    parent: usize,
-    depth: Depth,
-    units: Vec<Unit>,
+/// A function's or a loop's blocks. Edges to the entries repeat the loop.
+struct Region<'a> {
+    graph: &'a Graph<'a>,
+    /// Without those edges.
+    inner: DiGraphMap<BlockId, ()>,
+    entries: FxHashSet<BlockId>,
+    is_loop: bool,
+    /// The targets of the edges that leave the loop.
+    exits: Pending,
 }
 
 impl Graph<'_> {
@@ -78,8 +96,13 @@ impl Graph<'_> {
         self.cuts_at_barriers && matches!(self.function[block].terminator, Terminator::Barrier(_))
     }
 
-    /// Structures a function's or a loop's blocks. Edges to the entries repeat the loop, so they
-    /// are no part of the region.
+    /// Whether a block ends the wave and has one way in. It then stands right there, even in a loop.
+    fn is_dead_end(&self, block: BlockId) -> bool {
+        let stops = matches!(self.function[block].terminator, Terminator::Stop);
+        stops && !self.cuts_at_barriers && self.predecessors[block.index()].len() == 1
+    }
+
+    /// Also gives the blocks that can be next when a loop has been left.
     fn region(
         &self,
         blocks: &[BlockId],
@@ -87,28 +110,59 @@ impl Graph<'_> {
         next: Pending,
         depth: Depth,
     ) -> (Vec<Statement>, Pending) {
-        let mut graph = DiGraphMap::<BlockId, ()>::new();
-        blocks.iter().for_each(|&block| _ = graph.add_node(block));
-        let repeats: FxHashSet<_> = entries.iter().collect();
+        let mut region = Region {
+            graph: self,
+            inner: DiGraphMap::with_capacity(blocks.len(), 2 * blocks.len()),
+            entries: entries.iter().copied().collect(),
+            is_loop: depth.loops > 0,
+            exits: Pending::new(),
+        };
+        blocks.iter().for_each(|&block| _ = region.inner.add_node(block));
         for &from in blocks {
             for to in self.function[from].successors() {
-                if graph.contains_node(to) && !repeats.contains(&to) {
-                    graph.add_edge(from, to, ());
+                if region.has(to) {
+                    region.inner.add_edge(from, to, ());
                 }
             }
         }
         let mut placement = Placement::new(entries, depth);
-        for part in kosaraju_scc(&graph).into_iter().rev() {
+        for part in kosaraju_scc(&region.inner).into_iter().rev() {
             match *part {
-                [block] if !graph.contains_edge(block, block) => placement.block(self, block),
+                [block] if !region.inner.contains_edge(block, block) => {
+                    placement.block(&region, block)
+                }
                 _ => placement.cycle(self, part),
             }
         }
-        self.statements(&mut placement.sequences, 0, next)
+        let (mut statements, left) = region.statements(&mut placement.sequences, 0, next);
+        if region.is_loop {
+            // What inner loops have left for.
+            let (again, beyond): (Vec<_>, Vec<_>) =
+                left.into_iter().flatten().partition(|it| region.entries.contains(it));
+            if !again.is_empty() && !beyond.is_empty() {
+                statements
+                    .push(Statement::Guard { entries: again, body: vec![Statement::Continue] });
+            }
+            statements.push(if beyond.is_empty() { Statement::Continue } else { Statement::Break });
+            region.exits.extend(pending(&beyond));
+        }
+        (statements, region.exits)
+    }
+}
+
+impl Region<'_> {
+    /// Whether an edge to a block stays in this lap.
+    fn has(&self, block: BlockId) -> bool {
+        self.inner.contains_node(block) && !self.entries.contains(&block)
+    }
+
+    /// Whether an edge to a block is the last thing that its sequence does.
+    fn is_final(&self, target: BlockId) -> bool {
+        self.is_loop && !self.has(target) || self.graph.is_dead_end(target)
     }
 
     fn statements(
-        &self,
+        &mut self,
         sequences: &mut [Sequence],
         index: usize,
         mut next: Pending,
@@ -123,9 +177,9 @@ impl Graph<'_> {
                 }
                 Unit::Cycle { blocks, entries } => {
                     let inner = Depth { loops: depth.loops + 1, ..depth };
-                    let (body, exits) = self.region(&blocks, &entries, pending(&entries), inner);
-                    let exits = &exits - &pending(&entries);
-                    (entries.clone(), Statement::Loop { entries, body }, exits)
+                    let (body, exits) =
+                        self.graph.region(&blocks, &entries, pending(&entries), inner);
+                    (entries, Statement::Loop { body }, exits)
                 }
             };
             entries.iter().for_each(|&entry| _ = next.remove(&Some(entry)));
@@ -140,89 +194,33 @@ impl Graph<'_> {
     }
 
     fn arms(
-        &self,
+        &mut self,
         sequences: &mut [Sequence],
         block: BlockId,
-        arms: Option<[usize; 2]>,
+        nested: Option<[usize; 2]>,
     ) -> ([Vec<Statement>; 2], Pending) {
-        let targets: Vec<_> = self.function[block].successors().collect();
-        match arms {
-            None if targets.is_empty() || self.is_cut(block) => {
-                (Default::default(), Pending::from([None]))
+        let (mut arms, mut exits) = (<[Vec<Statement>; 2]>::default(), Pending::new());
+        let targets: Vec<_> = self.graph.function[block].successors().collect();
+        if targets.is_empty() && !self.graph.cuts_at_barriers {
+            arms[0].push(Statement::Return);
+        } else if targets.is_empty() || self.graph.is_cut(block) {
+            return (arms, Pending::from([None]));
+        }
+        for (index, (arm, &target)) in arms.iter_mut().zip(&targets).enumerate() {
+            if self.is_loop && self.entries.contains(&target) {
+                arm.push(Statement::Continue);
+            } else if self.is_loop && !self.has(target) {
+                arm.push(Statement::Break);
+                self.exits.insert(Some(target));
+            } else if let Some(nested) = nested {
+                let left;
+                (*arm, left) = self.statements(sequences, nested[index], pending(&[target]));
+                exits.extend(left);
+            } else {
+                exits.insert(Some(target));
             }
-            None => (Default::default(), pending(&targets)),
-            Some(arms) => {
-                let [(taken, first), (other, second)] = [0, 1]
-                    .map(|arm| self.statements(sequences, arms[arm], pending(&[targets[arm]])));
-                ([taken, other], &first | &second)
-            }
         }
-    }
-}
-
-/// Takes units in topological order, and appends each to the innermost sequence that holds all
-/// the edges into it.
-struct Placement {
-    sequences: Vec<Sequence>,
-    homes: FxHashMap<BlockId, usize>,
-}
-
-impl Placement {
-    fn new(entries: &[BlockId], depth: Depth) -> Self {
-        Placement {
-            sequences: vec![Sequence { parent: 0, depth, units: Vec::new() }],
-            homes: entries.iter().map(|&entry| (entry, 0)).collect(),
-        }
-    }
-
-    fn block(&mut self, graph: &Graph, block: BlockId) {
-        let home = self.home(&[block]);
-        let depth = self.sequences[home].depth;
-        let nests = matches!(graph.function[block].terminator, Terminator::Branch(..))
-            && depth.selections < MAX_SELECTION_DEPTH;
-        let arms = nests.then(|| {
-            let depth = Depth { selections: depth.selections + 1, ..depth };
-            [(); 2].map(|()| {
-                self.sequences.push(Sequence { parent: home, depth, units: Vec::new() });
-                self.sequences.len() - 1
-            })
-        });
-        for (arm, target) in graph.function[block].successors().enumerate() {
-            self.add_edge(arms.map_or(home, |arms| arms[arm]), target);
-        }
-        self.sequences[home].units.push(Unit::Block { block, arms });
-    }
-
-    fn cycle(&mut self, graph: &Graph, mut blocks: Vec<BlockId>) {
-        blocks.sort();
-        let home = self.home(&blocks);
-        let is_flat = self.sequences[home].depth.loops >= MAX_LOOP_DEPTH;
-        let is_outside = |block| blocks.binary_search(block).is_err();
-        let is_entry =
-            |block: &BlockId| is_flat || graph.predecessors[block.index()].iter().any(is_outside);
-        let entries = blocks.iter().copied().filter(is_entry).collect();
-        for target in blocks.iter().flat_map(|&block| graph.function[block].successors()) {
-            self.add_edge(home, target);
-        }
-        self.sequences[home].units.push(Unit::Cycle { blocks, entries });
-    }
-
-    fn home(&self, blocks: &[BlockId]) -> usize {
-        let homes = blocks.iter().filter_map(|block| self.homes.get(block).copied());
-        homes.reduce(|a, b| self.enclosing(a, b)).unwrap_or(0)
-    }
-
-    fn add_edge(&mut self, from: usize, target: BlockId) {
-        let home = self.homes.get(&target).map_or(from, |&home| self.enclosing(home, from));
-        self.homes.insert(target, home);
-    }
-
-    /// The innermost sequence around both. A sequence's index is above its parent's.
-    fn enclosing(&self, mut a: usize, mut b: usize) -> usize {
-        while a != b {
-            (a, b) = (a.min(b), self.sequences[a.max(b)].parent);
-        }
-        a
+        (arms, exits)
     }
 }
 

@@ -11,6 +11,7 @@ fn function(edges: &[Vec<usize>]) -> Function {
         match **targets {
             [to] => ir.jump(blocks[to]),
             [a, b] => ir.branch(ir.eq(ir.input(Input::Wave), 0), blocks[a], blocks[b]),
+            _ if block.index() % 2 == 1 => ir.terminate(Terminator::Stop),
             _ => {}
         }
     }
@@ -28,28 +29,28 @@ struct Walk<'a> {
 const ENOUGH_STEPS: usize = 300;
 
 impl Walk<'_> {
-    fn run(&mut self, statements: &[Statement]) {
-        for statement in statements {
-            match statement {
-                _ if self.steps > ENOUGH_STEPS => return,
-                Statement::Block { block, arms } => {
-                    assert_eq!(self.next, Some(*block), "{}", self.function);
-                    self.steps += 1;
-                    let targets: Vec<_> = self.function[*block].successors().collect();
-                    let arm = self.rng.usize(..targets.len().max(1));
-                    self.next = targets.get(arm).copied();
-                    self.run(&arms[arm]);
-                }
-                Statement::Guard { entries, body } if self.is_at(entries) => self.run(body),
-                Statement::Guard { .. } => {}
-                Statement::Loop { entries, body } => {
-                    self.run(body);
-                    while self.is_at(entries) && self.steps <= ENOUGH_STEPS {
-                        self.run(body);
-                    }
-                }
+    /// Gives the statement that left these, if one did.
+    fn run<'s>(&mut self, statements: &'s [Statement]) -> Option<&'s Statement> {
+        statements.iter().find_map(|statement| match statement {
+            _ if self.steps > ENOUGH_STEPS => Some(&Statement::Return),
+            Statement::Block { block, arms } => {
+                assert_eq!(self.next, Some(*block), "{}", self.function);
+                self.steps += 1;
+                let targets: Vec<_> = self.function[*block].successors().collect();
+                let arm = self.rng.usize(..targets.len().max(1));
+                self.next = targets.get(arm).copied();
+                self.run(&arms[arm])
             }
-        }
+            Statement::Guard { entries, body } => self.is_at(entries).then(|| self.run(body))?,
+            Statement::Loop { body } => loop {
+                match self.run(body).expect("a loop's body says how it ends") {
+                    Statement::Continue => {}
+                    Statement::Break => break None,
+                    other => break Some(other),
+                }
+            },
+            leaving => Some(leaving),
+        })
     }
 
     fn is_at(&self, entries: &[BlockId]) -> bool {
@@ -67,6 +68,7 @@ fn outline(statements: &[Statement]) -> String {
         }
         Statement::Guard { body, .. } => format!("guard({})", outline(body)),
         Statement::Loop { body, .. } => format!("loop({})", outline(body)),
+        leaving => format!("{leaving:?}"),
     });
     each.collect::<Vec<_>>().join(" ")
 }
@@ -74,7 +76,13 @@ fn outline(statements: &[Statement]) -> String {
 #[test]
 fn ordinary_code_needs_no_guards() {
     let edges = [vec![1, 2], vec![3], vec![3], vec![4, 5], vec![5], vec![3, 6], vec![]];
-    assert_eq!(outline(&structure(&function(&edges), false)), "0(1|2) loop(3(4|) 5) 6");
+    assert_eq!(
+        outline(&structure(&function(&edges), false)),
+        "0(1|2) loop(3(4|) 5(Continue|Break) Continue) 6(Return|)"
+    );
+    let stopping = [vec![1], vec![3, 2], vec![1, 4], vec![], vec![]];
+    let expected = "0 loop(1(3(Return|)|) 2(Continue|Break) Continue) 4(Return|)";
+    assert_eq!(outline(&structure(&function(&stopping), false)), expected);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use wavelift_objects::{self as objects, CodeObject};
 use wavelift_runner::{Error, Image, Kernel};
-use wavelift_translator::{self as translator, Layout, Profile, Program, Target};
+use wavelift_translator::{self as translator, Layout, Optimizations, Profile, Program, Target};
 
 use self::checks::{Checks, Subject};
 use self::sample::Sample;
@@ -143,7 +143,8 @@ impl Census {
             Ok(layout) => layout,
             Err(error) => return Ok(Tally::blocked(&error, 1)),
         };
-        layout.mapping = self.checks.device.mapping();
+        layout.optimizations = Optimizations::ALL;
+        self.checks.device.configure(&mut layout);
         let words = code::words(image, &layout);
         let program = match Program::lift(words, &layout) {
             Ok(program) => program,

@@ -12,7 +12,7 @@ use anyhow::{Context, anyhow};
 use clap::Args;
 use serde_json::{Map, Value, json};
 use wavelift_probes::compile::{self, Wave};
-use wavelift_translator::{Target, WaveSize};
+use wavelift_translator::{Optimizations, Target, WaveSize};
 
 use self::case::Case;
 use self::trial::Observation;
@@ -60,7 +60,10 @@ impl Exec {
                 self.read(path).with_context(|| format!("cannot read {}", path.display()))?,
             );
         }
-        cases.iter_mut().for_each(|case| case.layout.mapping = self.device.mapping());
+        for case in &mut cases {
+            case.layout.optimizations = Optimizations::ALL;
+            self.device.configure(&mut case.layout);
+        }
         let codes = self.machine_code(&cases)?;
         if let Some(path) = &self.assemble {
             return write_assembled(path, cases, codes);

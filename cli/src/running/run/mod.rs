@@ -87,7 +87,8 @@ impl Run {
         let Bound { mut layout, mut memory, buffers, .. } = kernel
             .bind(&geometry, arguments)
             .map_err(|error| launch_failure(&found.kernel.name, error))?;
-        (layout.checked, layout.mapping) = (!self.unchecked, self.device.mapping());
+        layout.checked = !self.unchecked;
+        self.device.configure(&mut layout);
 
         let metadata = found.object.metadata(&found.kernel)?;
         self.warn_of_types(metadata, &arrays);

@@ -44,6 +44,7 @@ impl Trial {
         layout.wave = if lanes == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 };
         (layout.workgroup_size, layout.lds_bytes) = ([workitems, 1, 1], 2048);
         layout.open_ended = true;
+        layout.constant_blocks.push(wavelift_translator::ConstantBlock::new(0, 16));
         layout.separate_buffers = Some(SeparateBuffers { user_data: 0, offsets: vec![0, 8] });
         layout.inputs.push((Register::Vector(0), Source::WorkitemId(0)));
         for number in [0, 1, 8, 9, 10] {

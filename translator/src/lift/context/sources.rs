@@ -101,7 +101,7 @@ impl Context<'_> {
         if self.ir.mask_type() == Type::U64 { B64 } else { B32 }
     }
 
-    /// Each lane's bit of a mask in scalar registers.
+    /// Each active lane's bit of a mask in scalar registers.
     pub fn read_mask(&mut self, index: usize) -> Lifted<Value> {
         match self.take(index)? {
             decoder::Value::Special { name, .. } if name.starts_with("src_") => {
@@ -109,7 +109,7 @@ impl Context<'_> {
             }
             decoder::Value::Special { .. }
             | decoder::Value::Register { file: File::Scalar, .. } => {
-                Ok(self.ir.lane_bit(self.bits(index, self.mask_kind(), None)?))
+                Ok(self.wave.active_bit(self.bits(index, self.mask_kind(), None)?))
             }
             _ => Err(self.bad_operand(index)),
         }

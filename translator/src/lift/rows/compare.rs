@@ -2,7 +2,7 @@
 //! type, not one for each of the hundreds of combinations.
 
 use super::bits::Order;
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, Compound, Value};
 use crate::lift::context::{Context, Lifted};
 use crate::lift::kind::{B32, B64, F16, F32, F64, I16, I32, I64, Kind, U16};
 use crate::lift::wave::EXEC;
@@ -48,7 +48,7 @@ impl Comparison {
         let holds = match (self.predicate, self.kind.format()) {
             ("class", Some(format)) => {
                 let sources = cx.sources(first, [Kind::Unflushed(format), B32])?;
-                is_in_class(Floats::new(cx.ir, format), sources)
+                Floats::new(cx.ir, format).compound(Compound::Class, &sources)
             }
             _ => self.test(cx.ir, cx.sources(first, [self.kind; 2])?)?,
         };
@@ -106,15 +106,4 @@ fn test_floats(fp: Floats, predicate: &str, a: Value, b: Value) -> Lifted<Value>
         "o" => ir.not(test_floats(fp, "u", a, b)?),
         _ => ir.not(test_floats(fp, predicate.strip_prefix('n').ok_or(Reason::Opcode)?, a, b)?),
     })
-}
-
-/// The mask's bits are, from the lowest: signalling NaN, quiet NaN, then -∞, negative normal,
-/// negative denormal, -0, and the positive four in the opposite order.
-fn is_in_class(fp: Floats, [x, mask]: [Value; 2]) -> Value {
-    let ir = fp.ir;
-    let (small, large) = (ir.bit(ir.not(fp.is_zero(x))), ir.add(ir.bit(fp.is_infinite(x)), 2));
-    let size = ir.select(fp.is_zero_or_denormal(x), small, large);
-    let number = ir.select(fp.is_negative(x), ir.sub(ir.u32(5), size), ir.add(size, 6));
-    let class = ir.select(fp.is_nan(x), ir.bit(ir.not(fp.is_signalling(x))), number);
-    ir.ne(ir.and(ir.shr(mask, class), 1), 0)
 }

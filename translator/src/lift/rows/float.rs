@@ -3,7 +3,7 @@
 
 use wavelift_decoder::Opcode::*;
 
-use crate::ir::Value;
+use crate::ir::{Compound, Value};
 use crate::lift::context::{Context, Lifted, scaled};
 use crate::lift::kind::{B32, F64, I16, I32, Kind};
 use crate::mode;
@@ -43,10 +43,10 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VTruncF16 | VTruncF32 | VTruncF64 => cx.unrounded(|fp, [a]| fp.truncate(a)),
         VRndneF16 | VRndneF32 | VRndneF64 => cx.unrounded(|fp, [a]| fp.round_even(a)),
         VFractF16 | VFractF32 | VFractF64 => cx.float(fraction),
-        VLdexpF16 => with_integer(cx, I16, |fp, x, power| fp.ldexp(x, power)),
-        VLdexpF32 | VLdexpF64 => with_integer(cx, I32, |fp, x, power| fp.ldexp(x, power)),
+        VLdexpF16 => ldexp(cx, I16),
+        VLdexpF32 | VLdexpF64 => ldexp(cx, I32),
         VFrexpMantF16 | VFrexpMantF32 | VFrexpMantF64 => {
-            cx.unrounded(|fp, [a]| fp.unless_nan(a, fp.frexp(a).0))
+            cx.unrounded(|fp, [a]| fp.compound(Compound::Fraction, &[a]))
         }
         VFrexpExpI16F16 => exponent(cx, I16),
         VFrexpExpI32F32 | VFrexpExpI32F64 => exponent(cx, I32),
@@ -112,18 +112,16 @@ fn fraction(fp: Floats, [x]: [Value; 1]) -> Value {
     fp.unless_nan(x, fp.ir.select(fp.is_infinite(x), fp.bits(fp.format.default_nan()), rest))
 }
 
-fn with_integer(
-    cx: &mut Context,
-    kind: Kind,
-    meaning: fn(Floats, Value, Value) -> Value,
-) -> Lifted {
+fn ldexp(cx: &mut Context, power: Kind) -> Lifted {
     let (fp, float) = (cx.floats(cx.format()), Kind::Float(cx.format()));
-    cx.mixed(float, [float, kind], |_, [x, integer]| meaning(fp, x, integer))
+    cx.mixed(float, [float, power], |_, sources| fp.compound(Compound::Ldexp, &sources))
 }
 
 fn exponent(cx: &mut Context, result: Kind) -> Lifted {
     let fp = Floats::new(cx.ir, cx.format());
-    cx.integer_result(result, [Kind::Float(fp.format)], |_, [a]| fp.frexp(a).1)
+    cx.integer_result(result, [Kind::Float(fp.format)], |_, [a]| {
+        fp.compound(Compound::Exponent, &[a])
+    })
 }
 
 fn approximate(cx: &mut Context, meaning: fn(Floats, Value) -> Value) -> Lifted {

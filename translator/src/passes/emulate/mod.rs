@@ -8,10 +8,14 @@ mod roots;
 mod single;
 #[cfg(test)]
 mod tests;
+mod usual;
+mod usual_roots;
 
 use std::f32::consts::TAU;
 
-use crate::ir::{Builder, Elementary, Node, Op, Type, Value};
+pub(super) use self::usual::{Bettor, tests_operands};
+pub(super) use self::usual_roots::{has_usual, least_radicand};
+use crate::ir::{Builder, Elementary, Input, Node, Op, Type, Value};
 use crate::numerics::{Floats, Format};
 use crate::profile::{Denormals, Profile};
 
@@ -47,6 +51,12 @@ pub(super) fn exactly(ir: &Builder, profile: &Profile, node: Node) -> Value {
         _ if ty == Type::F32 => single::arithmetic(ir, flushes, op, operands),
         _ => double::arithmetic(ir, profile, op, operands),
     }
+}
+
+/// The same float, in a form whose value the driver cannot know.
+pub(super) fn hide(ir: &Builder, x: Value) -> Value {
+    let bits = ir.bitcast(x);
+    ir.bitcast(ir.xor(bits, ir.resize(ir.input(Input::Zero), ir.type_of(bits))))
 }
 
 /// A product or a multiply-add that flushes its result. A result just short of the smallest normal

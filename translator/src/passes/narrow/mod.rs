@@ -10,15 +10,19 @@ mod bdd;
 mod conflicts;
 mod doubts;
 mod idle;
+mod trials;
 mod view;
 
+use self::addresses::Addresses;
 use self::idle::{Follower, Split};
+use self::trials::Trials;
 use self::view::View;
 use super::coherence::is_coherent;
-use super::rebuild::{Rewrite, rebuild};
-use super::simplify;
-use crate::Layout;
-use crate::ir::{BlockId, Builder, Flow, Function, Input, Node, Op, Scope, Scopes, Type, Value};
+use super::rebuild::{Copy, Rewrite, rebuild, simplify};
+use crate::ir::{
+    BlockId, Builder, Flow, Function, Incoming, Input, Node, Op, Scope, Scopes, Traits, Type, Value,
+};
+use crate::{Layout, Optimization};
 
 /// Why code keeps the exact mapping. Each is something that it may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,11 +68,30 @@ pub(crate) fn narrow(function: &Function, layout: &Layout) -> Result<Function, O
     if view.all.is_exhausted() {
         return Err(Observes::TooComplex);
     }
-    let narrowed = simplify(narrowed?);
-    if !is_alone {
-        conflicts::check(&narrowed, layout)?;
+    let mut narrowed = simplify(&narrowed?);
+    for check in try_accesses(&narrowed, layout)? {
+        narrowed.mark_done(check);
     }
     Ok(narrowed)
+}
+
+/// Looks for conflicts, and gives the checks of the LDS that no work-item can fail.
+fn try_accesses(function: &Function, layout: &Layout) -> Result<Vec<Value>, Observes> {
+    let flow = Flow::of(function);
+    let incoming = Incoming::of(function, &flow.order);
+    let addresses = Addresses::of(function, &flow, &incoming, layout);
+    let mut trials = Trials::new(function, &flow, &incoming, &addresses, layout);
+    if layout.workitems() > 1 {
+        conflicts::check(function, &flow, layout, &addresses, &mut trials)?;
+    }
+    let values = flow
+        .order
+        .iter()
+        .flat_map(|&block| function[block].body.iter().map(move |&it| (it, block)));
+    let passing = values.filter(|&(value, block)| {
+        layout.applies(Optimization::Accesses) && trials.always_passes(value, block)
+    });
+    Ok(passing.map(|(check, _)| check).collect())
 }
 
 fn acts_once_for_the_wave(function: &Function) -> bool {
@@ -77,7 +100,7 @@ fn acts_once_for_the_wave(function: &Function) -> bool {
 
 fn prove(view: &View) -> Result<(), Observes> {
     let (function, mut follower) = (view.function, Follower::new(view));
-    if !view.workitems.is_multiple_of(function.lanes) {
+    if !view.workitems.is_multiple_of(function.lanes()) {
         follower.absent_lane()?;
     }
     let meetings = view.flow.meeting_points(function);
@@ -99,8 +122,15 @@ fn prove(view: &View) -> Result<(), Observes> {
 struct Alone<'a>(&'a View<'a>);
 
 impl Rewrite for Alone<'_> {
-    fn lanes(&self, _: u32) -> u32 {
-        1
+    fn traits(&self, old: Traits) -> Traits {
+        Traits { lanes: 1, workitems: self.0.workitems, ..old }
+    }
+
+    fn stand_in(&self, block: BlockId, value: Value) -> Option<Value> {
+        let (view, [condition, then, otherwise]) =
+            (self.0, self.0.function.operands(value, Op::Select)?);
+        let holds = view.all.decide(view.path(block), view.formula(condition))?;
+        Some(if holds { then } else { otherwise })
     }
 
     fn replace(&self, ir: &Builder, block: BlockId, value: Value) -> Option<Value> {
@@ -108,7 +138,7 @@ impl Rewrite for Alone<'_> {
         match node.op {
             Op::Input(Input::Lane) => Some(self.lane(ir)),
             Op::Input(Input::Wave) => {
-                Some(ir.shr(ir.input(Input::Workitem), view.function.lanes.ilog2()))
+                Some(ir.shr(ir.input(Input::Workitem), view.function.lanes().ilog2()))
             }
             _ if node.ty == Type::Bool => {
                 view.all.decide(view.path(block), view.formula(value)).map(|it| ir.bool(it))
@@ -117,7 +147,7 @@ impl Rewrite for Alone<'_> {
         }
     }
 
-    fn node(&self, ir: &Builder, node: Node) -> Value {
+    fn node(&self, Copy { ir, .. }: &Copy, _: Value, node: Node) -> Value {
         match node.op {
             // It has been shown not to matter.
             Op::Ballot => ir.constant(node.ty, 0),
@@ -131,6 +161,6 @@ impl Rewrite for Alone<'_> {
 
 impl Alone<'_> {
     fn lane(&self, ir: &Builder) -> Value {
-        ir.and(ir.input(Input::Workitem), self.0.function.lanes - 1)
+        ir.and(ir.input(Input::Workitem), self.0.function.lanes() - 1)
     }
 }

@@ -4,17 +4,17 @@ use crate::ir::{BlockId, Flow, Function, Input, Op, Scope, Sharing, Space, Termi
 
 /// Whether some barrier may be reached by one wave and not by another. A wave that stops on a
 /// fault does not count: its results are void, and devices do not wait for a wave that has ended.
-pub(crate) fn has_loose_barriers(function: &Function) -> bool {
+pub(crate) fn has_loose_barriers(function: &Function, flow: &Flow) -> bool {
     let is_barrier =
         |block: &BlockId| matches!(function[*block].terminator, Terminator::Barrier(_));
-    let barriers: Vec<_> = function.reverse_postorder().into_iter().filter(is_barrier).collect();
+    let barriers: Vec<_> = flow.order.iter().copied().filter(is_barrier).collect();
     !barriers.is_empty() && {
-        let uniformity = Uniformity::of(function, &Flow::of(function));
+        let uniformity = Uniformity::of(function, flow);
         barriers.iter().any(|block| uniformity.is_optional[block.index()])
     }
 }
 
-pub(super) struct Uniformity {
+pub(crate) struct Uniformity {
     /// For each value, whether it may differ within a workgroup.
     varies: Vec<bool>,
     /// For each block, whether waves may differ in how often they run it.

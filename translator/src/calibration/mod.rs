@@ -3,6 +3,8 @@
 //! Run [`probe`] as one workgroup with [`user_data`], and give the words that it leaves there to
 //! [`judge`].
 
+mod division;
+
 use crate::interface::user_data_address;
 use crate::ir::{Access, Builder, Footprint, Input, Op, Scope, Sharing, Type, Value};
 use crate::numerics::Format;
@@ -13,7 +15,11 @@ use crate::spirv::{self, Module, Unsuited};
 #[derive(Clone, Copy, PartialEq)]
 enum Property {
     Fuses,
+    /// `Fma` keeps denormals.
+    FusesDenormals,
     KeepsDenormals,
+    /// `FDiv` is exact at the ends of the format.
+    DividesDenormals,
     /// In these trials, the driver sees every operand but the first as a constant.
     RespectsZeros,
 }
@@ -28,14 +34,14 @@ struct Trial {
 }
 
 fn trials_of(format: Format) -> Vec<Trial> {
-    use Property::{Fuses, KeepsDenormals, RespectsZeros};
+    use Property::{DividesDenormals, Fuses, FusesDenormals, KeepsDenormals, RespectsZeros};
     let smallest_normal = 2f64.powi(1 - format.bias() as i32);
     let tiny = smallest_normal / 4.0;
     // Their product lies halfway between two floats.
     let places = format.fraction_bits() as i32;
     let [a, b] = [places / 2 + 1, places - places / 2].map(|place| 1.0 + 2f64.powi(-place));
     // NVIDIA's `Fma` flushes singles even where its other operations keep denormals.
-    let fuses_denormals = if format == Format::Single { Fuses } else { KeepsDenormals };
+    let fuses_denormals = if format == Format::Single { FusesDenormals } else { KeepsDenormals };
     let other = if format == Format::Single { Op::Narrow } else { Op::FloatSub };
     let trials: [(Property, Op, &[f64]); TRIALS_OF_A_FORMAT] = [
         (Fuses, Op::FusedMulAdd, &[a, b, -1.0]),
@@ -48,6 +54,10 @@ fn trials_of(format: Format) -> Vec<Trial> {
         (KeepsDenormals, Op::FloatLess, &[0.0, tiny]),
         (KeepsDenormals, Op::Floor, &[-tiny]),
         (KeepsDenormals, Op::Ceil, &[tiny]),
+        (DividesDenormals, Op::NativeDivide, &[smallest_normal, 3.0]),
+        (DividesDenormals, Op::NativeDivide, &[tiny, 3.0 * tiny]),
+        (DividesDenormals, Op::NativeDivide, &[0.5 / smallest_normal, 3.0 / smallest_normal]),
+        (DividesDenormals, Op::NativeDivide, &[-1.0, 0.0]),
         (RespectsZeros, Op::FloatAdd, &[-0.0, 0.0]),
         (RespectsZeros, Op::FloatSub, &[-0.0, -0.0]),
         (RespectsZeros, Op::FloatMul, &[-1.0, 0.0]),
@@ -61,7 +71,7 @@ fn trials_of(format: Format) -> Vec<Trial> {
 
 const FORMATS: [Format; 2] = [Format::Single, Format::Double];
 
-const TRIALS_OF_A_FORMAT: usize = 14;
+const TRIALS_OF_A_FORMAT: usize = 18;
 
 /// Each trial has two words for each of three operands, the first of which becomes its result.
 const TRIAL_WORDS: usize = 6;
@@ -74,6 +84,9 @@ const LANES_WORD: usize = LOOP_WORD + 1;
 
 /// The word that a second wave counts up from zero, with barriers between its accesses.
 const COUNT_WORD: usize = LANES_WORD + 1;
+
+/// Where the trials of division start.
+const DIVISION_WORD: usize = COUNT_WORD + 1;
 
 /// More than the first wave has barriers, so that the second is still counting when that ends.
 const COUNT: u32 = 300;
@@ -96,7 +109,10 @@ pub fn user_data() -> Vec<u32> {
     let padded =
         |(_, trial): (usize, Trial)| trial.operands.into_iter().chain([0; 2]).take(TRIAL_WORDS / 2);
     let words = trials(true).flat_map(padded).flat_map(words);
-    words.chain([LOOP_PASSES, LANES, 0]).collect()
+    words
+        .chain([LOOP_PASSES, LANES, 0])
+        .chain(FORMATS.into_iter().flat_map(division::user_data))
+        .collect()
 }
 
 fn words(bits: u64) -> [u32; 2] {
@@ -131,11 +147,20 @@ pub fn probe(candidate: &Profile) -> Result<Module, Unsuited> {
         write(first, ir.low(result));
         write(first + 1, ir.high(result));
     }
+    for (index, format) in FORMATS.into_iter().enumerate().take(1 + usize::from(candidate.float64))
+    {
+        division::probe(&ir, format, DIVISION_WORD + index * division::WORDS);
+    }
     let votes = ir.ballot(ir.lt(ir.input(Input::Lane), read(LANES_WORD)));
     let [low, high] = [ir.low(votes), ir.high(votes)].map(|half| ir.unary(Op::CountOnes, half));
     write(LANES_WORD, ir.add(low, high));
     write(LOOP_WORD, count_passes(&ir, read(LOOP_WORD)));
-    spirv::emit(&ir.finish(), &Footprint { waves: 2, ..Footprint::ONE_WAVE }, candidate)
+    spirv::emit(
+        &ir.finish(),
+        &Footprint { waves: 2, has_signals: true, ..Footprint::ONE_WAVE },
+        candidate,
+        None,
+    )
 }
 
 /// `candidate`, with what the probe showed.
@@ -155,16 +180,27 @@ pub fn judge(candidate: &Profile, user_data: &[u32]) -> Result<Profile, Unsuited
         }
     }
     let has = |property| FORMATS.map(|format| !lacking.contains(&(format, property)));
-    let [fused_mul_add, fused_mul_add64] = has(Property::Fuses);
+    let [fuses_normals, fused_mul_add64] = has(Property::Fuses);
+    let [[divides, exact_root], [divides64, exact_root64]] = [0, 1].map(|index| {
+        let left = user_data.get(DIVISION_WORD + index * division::WORDS..);
+        division::judge(FORMATS[index], left.unwrap_or_default())
+    });
+    let [divides_denormals, divides_denormals64] = has(Property::DividesDenormals);
     let [keeps_denormals, keeps_denormals64] = has(Property::KeepsDenormals);
-    let sum = (1..=LOOP_PASSES).sum();
+    let cuts_loops = user_data.get(LOOP_WORD) != Some(&(1..=LOOP_PASSES).sum());
     Ok(Profile {
-        fused_mul_add,
+        fused_mul_add: fuses_normals && has(Property::FusesDenormals)[0],
+        fuses_normals,
+        exact_division: divides && (divides_denormals || !keeps_denormals),
+        exact_division64: divides64 && (divides_denormals64 || !keeps_denormals64),
+        exact_root,
+        exact_root64,
         denormals: if keeps_denormals { candidate.denormals } else { Denormals::Flushed },
         fused_mul_add64,
         keeps_denormals64,
         folds_zeros: has(Property::RespectsZeros).contains(&false),
-        cuts_loops: user_data.get(LOOP_WORD) != Some(&sum),
+        cuts_loops,
+        is_sure_to_cut_loops: cuts_loops,
         subgroup_barriers: candidate.subgroup_barriers && user_data.get(COUNT_WORD) == Some(&COUNT),
         ..*candidate
     })

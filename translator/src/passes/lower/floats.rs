@@ -1,0 +1,192 @@
+//! Keeps the float operations that a device does exactly. It replaces the others with emulations,
+//! or under a bet with the device's own and a test of the operands.
+
+use super::Setting;
+use super::ledger::Ledger;
+use crate::Optimization;
+use crate::analysis::Demand;
+use crate::ir::{Builder, Flow, Function, Node, Op, Type, Value};
+use crate::numerics::{Floats, Format};
+use crate::passes::emulate::{self, Bettor};
+use crate::passes::rebuild::Copy;
+use crate::profile::Profile;
+
+pub(super) struct Arithmetic<'a> {
+    function: &'a Function,
+    setting: Setting<'a>,
+    demand: &'a Demand<'a>,
+    ledger: &'a Ledger,
+    /// For each value, whether the bets make sure that it is no denormal.
+    is_clean: Vec<bool>,
+}
+
+impl<'a> Arithmetic<'a> {
+    pub fn new(
+        function: &'a Function,
+        flow: &Flow,
+        setting: Setting<'a>,
+        demand: &'a Demand<'a>,
+        ledger: &'a Ledger,
+    ) -> Self {
+        let is_tested =
+            |(_, node): (Value, &Node)| emulate::tests_operands(setting.profile, node.op, node.ty);
+        let is_needed = setting.bets.has(Optimization::Normals) && function.values().any(is_tested);
+        let is_clean =
+            if is_needed { clean_values(function, flow, setting.profile) } else { Vec::new() };
+        Arithmetic { function, setting, demand, ledger, is_clean }
+    }
+
+    pub fn lower(&self, copy: &Copy, old: Value, node: Node) -> Value {
+        let (ir, Setting { profile, bets, is_interpreted, .. }) = (&copy.ir, self.setting);
+        let takes_floats = node.arguments().first().is_some_and(|&it| ir.type_of(it).is_float());
+        if node.op == Op::Bitcast
+            || !takes_floats && !matches!(node.op, Op::Compound(_) | Op::Usual(_))
+        {
+            return ir.push(node);
+        }
+        let node = if is_interpreted { node } else { hide_from_driver(ir, profile, node) };
+        if bets.has(Optimization::Normals) || profile.is_fast {
+            // With one lane, a mask would only spare the rare value that a select then drops.
+            let is_masked = ir.lanes() > 1 || !node.op.may_meet_denormals();
+            let mask = self.demand.mask_at(old).filter(|_| is_masked).map(|mask| copy.get(mask));
+            // While the bolder bet stands it takes all the blame, so that one test serves both.
+            let is_bold = bets.has(Optimization::Magnitudes);
+            let bet = if is_bold { Optimization::Magnitudes } else { Optimization::Normals };
+            let lose = |condition| {
+                if !profile.is_fast {
+                    self.ledger.lose(ir, (bet, mask.unwrap_or_else(|| ir.bool(true))), condition);
+                }
+            };
+            let operands = self.function[old].arguments();
+            let is_clean = |index| {
+                operands.get(index).and_then(|it: &Value| self.is_clean.get(it.index()))
+                    == Some(&true)
+            };
+            let is_plain = is_bold && self.is_term_of_a_sum(old);
+            let bettor = Bettor {
+                ir,
+                profile,
+                lose: &lose,
+                is_clean: [0, 1, 2].map(is_clean),
+                is_bold,
+                is_plain,
+            };
+            if let Some(value) = bettor.attempt(&node) {
+                return value;
+            }
+        }
+        match node.op {
+            Op::Compound(it) => Floats::new(ir, Format::of(ir.type_of(node.arguments()[0])))
+                .expand(it, node.arguments()),
+            _ if is_interpreted => ir.push(node),
+            _ => emulate::exactly(ir, profile, node),
+        }
+    }
+
+    /// Polynomials and refinements have tiny factors as a matter of course. They show by a constant
+    /// addend, or by a factor that is itself such a result.
+    fn is_term_of_a_sum(&self, value: Value) -> bool {
+        let &[a, b, c] = self.function[value].arguments() else { return false };
+        let source = |mut value: Value| {
+            while let (Op::Bitcast | Op::Xor, &[inner, ..]) =
+                (self.function[value].op, self.function[value].arguments())
+            {
+                value = inner;
+            }
+            self.function[value].op
+        };
+        !matches!(source(c), Op::Constant(1..))
+            && [a, b].map(source).iter().all(|&it| it != Op::FusedMulAdd)
+    }
+}
+
+fn clean_values(function: &Function, flow: &Flow, profile: &Profile) -> Vec<bool> {
+    let at_first = |(_, node): (Value, &Node)| match node.op {
+        Op::Constant(bits) => {
+            let format = Format::of(node.ty);
+            bits & format.infinity() != 0 || bits & !format.sign() == 0
+        }
+        Op::Parameter(_) | Op::Bitcast | Op::Select | Op::Xor => true,
+        Op::FromSigned | Op::FromUnsigned | Op::DoubleFromSigned | Op::DoubleFromUnsigned => true,
+        Op::Widen => true,
+        Op::Reciprocal | Op::SquareRoot | Op::ReciprocalRoot => node.ty == Type::F32,
+        op => emulate::tests_operands(profile, op, node.ty),
+    };
+    let mut is_clean: Vec<_> = function.values().map(at_first).collect();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in &flow.order {
+            for &value in &function[block].body {
+                let (node, clean) = (&function[value], |it: Value| is_clean[it.index()]);
+                is_clean[value.index()] = match (node.op, node.arguments()) {
+                    (Op::Bitcast, &[x]) => clean(x),
+                    (Op::Select, &[_, a, b]) => clean(a) && clean(b),
+                    (Op::Xor, &[x, sign]) => {
+                        clean(x) && function.as_constant(sign) == Some(Format::of(node.ty).sign())
+                    }
+                    _ => clean(value),
+                };
+            }
+            for edge in function[block].terminator.edges() {
+                for (to, _) in function
+                    .bindings(edge)
+                    .filter(|(_, from)| !is_clean[from.index()])
+                    .collect::<Vec<_>>()
+                {
+                    changed |= std::mem::take(&mut is_clean[to.index()])
+                        && flow.leads_back(block, edge.target);
+                }
+            }
+        }
+    }
+    is_clean
+}
+
+/// Hides the operands that would lead a driver to a wrong simplification.
+fn hide_from_driver(ir: &Builder, profile: &Profile, node: Node) -> Node {
+    let can_be_dropped =
+        matches!(node.op, Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FlushingMul);
+    let must_quiet = can_be_dropped && !profile.is_fast;
+    if !node.op.is_float_arithmetic() {
+        return node;
+    }
+    node.map_arguments(|x| {
+        let is_at_risk =
+            profile.folds_zeros && may_be_zero(ir, x) || must_quiet && is_identity(ir, x);
+        if is_at_risk { emulate::hide(ir, x) } else { x }
+    })
+}
+
+/// Whether the driver might prove an operand to be zero. Asking only of constants would not do,
+/// since the driver makes more of them when it unrolls loops.
+fn may_be_zero(ir: &Builder, x: Value) -> bool {
+    let infinity = Format::of(ir.type_of(x)).infinity();
+    let is_normal = |bits| ![0, infinity].contains(&(bits & infinity));
+    !ir.node(x).op.is_float_arithmetic() && !ir.as_constant(x).is_some_and(is_normal)
+}
+
+/// Any driver may drop a sum with zero or a product with one, and so leave a NaN signalling.
+/// Compilers emit just those to quiet it.
+fn is_identity(ir: &Builder, x: Value) -> bool {
+    let format = Format::of(ir.type_of(x));
+    ir.as_constant(x).is_some_and(|bits| [0, format.power(0)].contains(&(bits & !format.sign())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Input;
+
+    fn shows_the_factor(profile: Profile, factor: f32) -> bool {
+        let ir = Builder::new(64);
+        let product = ir.node(ir.fmul(ir.bitcast(ir.input(Input::Lane)), ir.f32(factor)));
+        ir.as_constant(hide_from_driver(&ir, &profile, product).arguments()[1]).is_some()
+    }
+
+    #[test]
+    fn no_driver_sees_a_product_that_it_could_drop() {
+        let ideal = Profile::ideal(32);
+        assert!(!shows_the_factor(ideal, 1.0) && !shows_the_factor(ideal, -1.0));
+        assert!(shows_the_factor(ideal, 3.0) && shows_the_factor(ideal.fast(), 1.0));
+    }
+}
