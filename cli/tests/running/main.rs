@@ -1,12 +1,14 @@
 //! `run`, `exec`, `translate`, `census` and `devices`, on the interpreter and on the best Vulkan
 //! device. They need LLVM, a Vulkan driver, the validation layer and `spirv-val`.
 
+mod bets;
 mod builds;
 mod caches;
 mod calls;
 mod cases;
 mod census;
 mod commands;
+mod confinement;
 mod flow;
 mod job;
 mod kernels;
@@ -16,6 +18,7 @@ mod memory;
 mod objects;
 mod quotients;
 mod random;
+mod sequences;
 mod spaces;
 mod support;
 mod sweep;

@@ -97,3 +97,39 @@ KERNEL(private_array) {
 static __attribute__((noinline)) uint step(uint x) { return 3 * x + 1; }
 
 KERNEL(calls) { out[item] = in[item] % 2 ? step(step(item)) : item; }
+
+/* These take their steps from the launch. WAIT is the barrier between two levels, or none. */
+#define TREE(name, WAIT)                                           \
+    kernel void name(global uint *out, global const uint *in) {    \
+        volatile local uint sums[BLOCK];                           \
+        sums[item] = in[item];                                     \
+        for (uint step = get_local_size(0) / 2; step; step /= 2) { \
+            if (step >= LANES) barrier(CLK_LOCAL_MEM_FENCE);       \
+            WAIT;                                                  \
+            if (item < step) sums[item] += sums[item + step];      \
+        }                                                          \
+        barrier(CLK_LOCAL_MEM_FENCE);                              \
+        out[item] = sums[0];                                       \
+    }
+
+TREE(reduce_any_size, barrier(CLK_LOCAL_MEM_FENCE))
+TREE(reduce_last_wave_in_lockstep, )
+
+/* Here WAIT is between a level's reads and its writes. With none, each wave scans by itself. */
+#define SCAN(name, size, WAIT)                                  \
+    kernel void name(global uint *out, global const uint *in) { \
+        volatile local uint sums[BLOCK];                        \
+        sums[item] = in[item];                                  \
+        for (uint step = 1; step < size; step *= 2) {           \
+            uint other = 0;                                     \
+            barrier(CLK_LOCAL_MEM_FENCE);                       \
+            if (item % size >= step) other = sums[item - step]; \
+            WAIT;                                               \
+            sums[item] += other;                                \
+        }                                                       \
+        out[item] = sums[item];                                 \
+    }
+
+SCAN(scan, BLOCK, barrier(CLK_LOCAL_MEM_FENCE))
+SCAN(scan_any_size, get_local_size(0), barrier(CLK_LOCAL_MEM_FENCE))
+SCAN(scan_with_one_barrier, LANES, )

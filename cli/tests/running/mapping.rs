@@ -215,6 +215,8 @@ fn kernels_that_use_their_wave_are_exact() {
         ("broadcast", |item, lanes| item / lanes * lanes),
         ("butterfly", |item, lanes| (0..lanes).map(|lane| item / lanes * lanes + lane).sum()),
         ("scan_in_lockstep", |item, lanes| (item / lanes * lanes..=item).sum()),
+        ("scan_with_one_barrier", |item, lanes| (item / lanes * lanes..=item).sum()),
+        ("reduce_last_wave_in_lockstep", |_, lanes| (0..2 * lanes).sum()),
         ("any_large", |item, lanes| (item >= lanes).into()),
     ]);
 }
@@ -241,5 +243,16 @@ fn ordinary_kernels_are_narrow() {
         ("early_exit", |item, _| if item % 3 == 0 { 0 } else { item * item }),
         ("private_array", |item, _| (item + 3) % 32 * item),
         ("calls", |item, _| if item % 2 == 0 { item } else { 9 * item + 4 }),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn trees_with_a_barrier_at_each_level_are_narrow() {
+    check_kernels("narrow", |_| 128, &[
+        ("reduce", |_, _| (0..128).sum()),
+        ("reduce_any_size", |_, _| (0..128).sum()),
+        ("scan", |item, _| (0..=item).sum()),
+        ("scan_any_size", |item, _| (0..=item).sum()),
     ]);
 }

@@ -165,3 +165,142 @@ fn belongs(ir: &Builder, low: Value, high: Value) -> u32 {
         _ => 0,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+    use rustc_hash::FxHashMap;
+
+    use crate::ir::{Builder, Input, Op, Type, Value, evaluate};
+
+    const EDGES: [u32; 8] = [0, 1, 2, 4, 1 << 31, (1 << 31) - 1, u32::MAX - 1, u32::MAX];
+
+    /// A value, and what it must compute in each of several runs.
+    type Pair = (Value, [u64; RUNS]);
+    const RUNS: usize = 8;
+
+    struct Pool {
+        ir: Builder,
+        rng: Rng,
+        all: Vec<Pair>,
+        /// What the builder's own nodes compute.
+        computed: FxHashMap<Value, [u64; RUNS]>,
+    }
+
+    impl Pool {
+        fn new(seed: u64) -> Self {
+            let (ir, rng) = (Builder::new(64), Rng::with_seed(seed));
+            let mut pool = Pool { ir, rng, all: Vec::new(), computed: FxHashMap::default() };
+            for word in 0..4 {
+                let rng = &mut pool.rng;
+                let bits = [(); RUNS].map(|()| *EDGES.get(rng.usize(..12)).unwrap_or(&rng.u32(..)));
+                let input = (pool.ir.input(Input::UserData(word)), bits.map(u64::from));
+                pool.computed.extend([input]);
+                pool.all.push(input);
+            }
+            pool
+        }
+
+        fn constant(&self, ty: Type, bits: u64) -> Pair {
+            (self.ir.constant(ty, bits), [bits & ty.all_ones(); RUNS])
+        }
+
+        /// Mostly a recent one.
+        fn any(&mut self, ty: Type) -> Pair {
+            let fitting = self.all.iter().rev().filter(|it| self.ir.type_of(it.0) == ty);
+            let found = fitting.copied().nth(self.rng.usize(..5));
+            let edge = EDGES[self.rng.usize(..EDGES.len())] as i32 as u64;
+            found.filter(|_| self.rng.u8(..6) > 0).unwrap_or(self.constant(ty, edge))
+        }
+
+        fn op(&mut self, op: Op, ty: Type, operands: &[Pair]) -> Pair {
+            let expected = self.apply(op, operands);
+            let value = self.ir.op(op, ty, &Vec::from_iter(operands.iter().map(|it| it.0)));
+            assert_eq!((self.ir.type_of(value), self.compute(value)), (ty, expected), "{op:?}");
+            self.all.push((value, expected));
+            (value, expected)
+        }
+
+        fn apply(&self, op: Op, operands: &[Pair]) -> [u64; RUNS] {
+            std::array::from_fn(|run| {
+                let bits = [0, 1, 2].map(|at| operands.get(at).map_or(0, |it| it.1[run]));
+                evaluate(op, self.ir.type_of(operands[0].0), bits).unwrap()
+            })
+        }
+
+        fn compute(&mut self, value: Value) -> [u64; RUNS] {
+            let node = self.ir.node(value);
+            if let Op::Constant(bits) = node.op {
+                return [bits; RUNS];
+            } else if !self.computed.contains_key(&value) {
+                let operands =
+                    Vec::from_iter(node.arguments().iter().map(|&it| (it, self.compute(it))));
+                self.computed.insert(value, self.apply(node.op, &operands));
+            }
+            self.computed[&value]
+        }
+
+        /// A sum or a difference in halves, at times with one operand of the wrong kind.
+        fn carry_chain(&mut self) -> Pair {
+            let [a, b, c, d] = [(); 4].map(|()| self.any(Type::U32));
+            let op = [Op::Add, Op::Sub][self.rng.usize(..2)];
+            let low = self.op(op, Type::U32, &[a, b]);
+            let mut compared =
+                if op == Op::Add { [low, [a, b][self.rng.usize(..2)]] } else { [a, b] };
+            let mut ops = [op; 2];
+            match self.rng.u8(..10) {
+                0 => compared.reverse(),
+                1 => compared[1] = c,
+                2 => ops[self.rng.usize(..2)] = if op == Op::Add { Op::Sub } else { Op::Add },
+                _ => {}
+            }
+            let flag = self.op(Op::Less, Type::Bool, &compared);
+            let [zero, one] = [0, 1].map(|bit| self.constant(Type::U32, bit));
+            let carry = self.op(Op::Select, Type::U32, &[flag, one, zero]);
+            let rest = self.op(ops[0], Type::U32, &[c, d]);
+            let high = self.op(ops[1], Type::U32, &[rest, carry]);
+            self.op(Op::Pack, Type::U64, &[low, high])
+        }
+
+        fn grow(&mut self) {
+            use Op::*;
+            let ty = [Type::U32, Type::U64][self.rng.usize(..2)];
+            let ([a, b], word) = ([(); 2].map(|()| self.any(ty)), self.any(Type::U32));
+            let [p, q] = [(); 2].map(|()| self.any(Type::Bool));
+            let count = [1, 2, 30, 31, 32, 33][self.rng.usize(..6)];
+            let (count, other) = (self.constant(Type::U32, count), self.any(Type::U32));
+            let (kind, turn) = (self.rng.u8(..14), self.rng.usize(..6));
+            match kind {
+                0 => self.op([Add, Sub, Mul, And, Or, Xor][turn], ty, &[a, b]),
+                1 => self.op([ShiftLeft, ShiftRight, ShiftRightSigned][turn % 3], ty, &[a, count]),
+                2 | 3 => self.op([Equal, Less, LessSigned][turn % 3], Type::Bool, &[a, b]),
+                4 => self.op(Select, ty, &[p, a, b]),
+                5 => self.op(Pack, Type::U64, &[word, other]),
+                6 if ty == Type::U64 => self.op([Low, High][turn % 2], Type::U32, &[a]),
+                6 => self.op(Divide, ty, &[a, count]),
+                7 => self.carry_chain(),
+                8 | 9 => self.op(Not, Type::Bool, &[p]),
+                _ => self.op([And, And, And, Or, Xor, Xor][turn], Type::Bool, &[p, q]),
+            };
+        }
+    }
+
+    /// Whatever the builder makes of a random expression must compute what the expression does.
+    #[test]
+    fn identities_keep_every_value() {
+        for seed in 0..6000 {
+            let mut pool = Pool::new(seed);
+            (0..40).for_each(|_| pool.grow());
+        }
+    }
+
+    #[test]
+    fn most_carry_chains_become_one_operation() {
+        let is_joined = |&seed: &u64| {
+            let mut pool = Pool::new(seed);
+            let (value, _) = pool.carry_chain();
+            matches!(pool.ir.node(value).op, Op::Add | Op::Sub)
+        };
+        assert!((0..400).filter(is_joined).count() > 200);
+    }
+}

@@ -7,6 +7,9 @@ use crate::Optimization;
 use crate::analysis::{Facts, Origins};
 use crate::ir::{Builder, Extent, Flow, Function, Input, Op, Root, Space, Type, Value, Window};
 
+/// An access has 16 bits for its offset, and scratch memory can be larger.
+const MAX_SPAN_BYTES: u32 = 1 << u16::BITS;
+
 pub(super) struct Bounds<'a> {
     pub function: &'a Function,
     pub setting: Setting<'a>,
@@ -77,7 +80,7 @@ impl<'a> Bounds<'a> {
                 start & i64::from(alignment - 1),
             );
             let earlier = open.get(&key).map(|&index: &usize| &mut spans[index]);
-            let room = self.size(space).unwrap_or(longest);
+            let room = self.size(space).map_or(longest, |size| size.min(MAX_SPAN_BYTES));
             let joined = earlier.and_then(|it| {
                 let (first, end) = (
                     it.start.min(start),
@@ -160,13 +163,14 @@ impl<'a> Bounds<'a> {
     /// right one.
     pub fn confine(&self, ir: &Builder, span: &Span, first: Value) -> (Value, Value) {
         let needed = u32::from(span.extent.alignment);
-        let align = |offset| match span.alignment >= needed {
-            true => (offset, ir.bool(false)),
-            false => (ir.and(offset, !(needed - 1)), ir.ne(ir.and(offset, needed - 1), 0)),
+        // The last place is aligned, so it is the offset as given that has to be tested.
+        let align = |given, confined| match span.alignment >= needed {
+            true => (confined, ir.bool(false)),
+            false => (ir.and(confined, !(needed - 1)), ir.ne(ir.and(given, needed - 1), 0)),
         };
         let Some(root) = span.root else {
             let (address, is_misaligned) =
-                align(ir.min(first, self.last(span) & !(span.alignment.max(needed) - 1)));
+                align(first, ir.min(first, self.last(span) & !(span.alignment.max(needed) - 1)));
             return (address, ir.or(ir.gt(first, self.last(span)), is_misaligned));
         };
         let offset = offset(ir, root, first);
@@ -177,9 +181,9 @@ impl<'a> Bounds<'a> {
         };
         let word = |index| ir.input(Input::Window(span.window(root, shift), index));
         let is_outside = ir.or(is_far, ir.not(ir.lt(index, word(Window::LIMIT))));
-        let index = ir.min(index, word(Window::LAST));
+        let confined = ir.min(index, word(Window::LAST));
         let (index, is_misaligned) =
-            if shift == 0 { align(index) } else { (index, ir.bool(false)) };
+            if shift == 0 { align(index, confined) } else { (confined, ir.bool(false)) };
         let address = ir.add(ir.pack(word(0), word(1)), ir.shl(ir.zero_extend(index), shift));
         (address, ir.or(is_outside, is_misaligned))
     }

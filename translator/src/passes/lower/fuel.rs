@@ -83,8 +83,9 @@ impl<'a> Fuel<'a> {
         ir.gt(laps, LAPS_PER_POLL - 1)
     }
 
-    /// Stops if the host has asked for that, some wave has given up, or this one `has_failed`.
-    fn poll(&self, ir: &Builder, has_failed: Value) {
+    /// Stops if the host has asked for that, some wave has given up, or this one has failed.
+    fn poll(&self, ir: &Builder) {
+        let has_failed = self.ledger.has_failed(ir);
         self.ledger.state.set(ir, LAPS, ir.u32(0));
         let [abort, status] =
             [Parameter::Abort.address(ir), Word::Status.address(ir)].map(|it| ir.load(FLAG, it));
@@ -98,7 +99,7 @@ impl<'a> Fuel<'a> {
             let (poll, onward) = (ir.new_block(), ir.new_block());
             ir.branch(self.count(ir, laps), poll, onward);
             ir.switch_to(poll);
-            self.poll(ir, ir.bool(false));
+            self.poll(ir);
             ir.jump(onward);
             ir.switch_to(onward);
         }
@@ -108,9 +109,9 @@ impl<'a> Fuel<'a> {
         self.prepaid.borrow_mut().insert(ir.current());
     }
 
-    /// Makes every loop that has not been paid for count its laps.
+    /// Gives a way out to every loop that has not been paid for.
     pub fn meter(&self, ir: &Builder) {
-        if !self.counts_laps || !self.has_loops {
+        if !self.has_loops {
             return;
         }
         let flow = ir.edit(|function| Flow::of(function));
@@ -132,6 +133,7 @@ impl<'a> Fuel<'a> {
                 }
                 ir.switch_to(block);
                 match (&terminator, &*flow.predecessors[header.index()]) {
+                    _ if !self.counts_laps => self.keep_loop(ir, &flow, &terminator, index),
                     (Terminator::Branch(condition, edges), &[entry, _])
                         if flow.rank(header) == last_header
                             && flow.dominates(header, block)
@@ -154,13 +156,37 @@ impl<'a> Fuel<'a> {
         }
     }
 
+    /// A driver drops a loop that has no result, and the code after one that cannot end, and either way
+    /// an endless loop would pass unnoticed. So the current block's edge back gets a condition that
+    /// always holds, which the driver does not know, and the way out notes if it did not.
+    fn keep_loop(&self, ir: &Builder, flow: &Flow, terminator: &Terminator, index: usize) {
+        let (block, ended) = (ir.current(), ir.new_block());
+        let leads_on = |edge: &Edge| flow.has(edge.target) && !flow.leads_back(block, edge.target);
+        let repeats = match terminator {
+            Terminator::Branch(condition, edges) if leads_on(&edges[1 - index]) => {
+                ir.in_block(ended, || ir.jump(edges[1 - index].clone()));
+                if index == 0 { *condition } else { ir.not(*condition) }
+            }
+            _ => {
+                ir.in_block(ended, || ir.terminate(Terminator::Stop));
+                let lap = ir.new_block();
+                ir.edit(|function| function[block].terminator.edges_mut()[index] = lap.into());
+                ir.switch_to(lap);
+                ir.bool(true)
+            }
+        };
+        let always = ir.eq(ir.input(Input::Zero), 0);
+        ir.branch(ir.and(repeats, always), terminator.edges()[index].clone(), ended);
+        ir.in_block(ended, || self.ledger.note(ir, Status::lost(Optimization::Bounds), repeats));
+    }
+
     /// A block that stands for an edge which closes a loop.
     fn lap(&self, ir: &Builder, edge: &Edge) -> BlockId {
         let (count, poll) = (ir.new_block(), ir.new_block());
         ir.switch_to(count);
         ir.branch(self.count(ir, ir.u32(1)), poll, edge.clone());
         ir.switch_to(poll);
-        self.poll(ir, self.ledger.has_failed(ir));
+        self.poll(ir);
         ir.jump(edge.clone());
         count
     }
@@ -173,7 +199,7 @@ impl<'a> Fuel<'a> {
         ir.switch_to(ended);
         ir.branch(repeats, poll, exit.clone());
         ir.switch_to(poll);
-        self.poll(ir, self.ledger.has_failed(ir));
+        self.poll(ir);
         ir.jump(Edge { target: outer, arguments: back.arguments.clone() });
 
         let parameters =

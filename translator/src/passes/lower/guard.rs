@@ -3,7 +3,7 @@
 use super::Setting;
 use super::ledger::Ledger;
 use crate::interface::{FaultKind, PAGE_BYTES, Parameter};
-use crate::ir::{Access, Builder, Extent, Sharing, Space, Type, Value};
+use crate::ir::{Access, Builder, Extent, Scope, Sharing, Space, Type, Value};
 
 /// Gives the lanes that are to make the access. One that faults skips it.
 pub(super) fn check(
@@ -32,6 +32,10 @@ pub(super) fn check(
     let (happens, site) = match outside {
         Some(kind) if ir.as_constant(is_aligned) == Some(1) => {
             (ir.and(condition, ir.not(is_inside)), code(kind))
+        }
+        // A scalar access is rounded down, so it may yet be inside.
+        Some(kind) if extent.by == Scope::Wave => {
+            (ir.xor(condition, allowed), ir.select(is_aligned, code(kind), misaligned))
         }
         Some(kind) => (ir.xor(condition, allowed), ir.select(is_inside, misaligned, code(kind))),
         None => (ir.and(ir.not(is_aligned), ir.and(condition, is_inside)), misaligned),

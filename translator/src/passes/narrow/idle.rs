@@ -289,6 +289,10 @@ impl<'a> Walk<'a> {
             // A lane with no work-item leaves the wave's own outputs to the others.
             Op::Store(it) if it.by == Scope::Wave && self.split.is_none() => None,
             Op::Store(_) | Op::Atomic(..) if !is_off() => return Err(Observes::InactiveLanes),
+            // A load can fault, though nothing reads its result.
+            Op::Check(it) if (it.space, it.by) == (Space::Global, Scope::Lane) && !is_off() => {
+                return Err(Observes::InactiveLanes);
+            }
             Op::Any if !is_off() && self.view.scopes[node.arguments()[0]] == Scope::Lane => {
                 return Err(Observes::InactiveLanes);
             }
