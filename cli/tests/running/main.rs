@@ -18,7 +18,6 @@ mod memory;
 mod objects;
 mod quotients;
 mod random;
-mod sequences;
 mod spaces;
 mod support;
 mod sweep;
