@@ -37,8 +37,9 @@ long: long-sweep long-division long-kernels long-random long-census long-answers
 long-sweep: setup ## Sweep every ALU opcode ten times as long; WAVELIFT_SEED changes the trials
 	WAVELIFT_SCALE=10 $(RUNNING) sweep::
 
-long-division: setup ## Compare ten million compiled divisions and square roots with the host's
+long-division: setup ## Compare ten million compiled divisions and square roots with the host's, and try every significand
 	WAVELIFT_OPERANDS=10000000 $(RUNNING) quotients::
+	WAVELIFT_STRIDE=1 cargo test --profile $(PROFILE) --package wavelift-translator --lib refinements::
 
 long-kernels: setup ## Run every build of the test kernels on the device, under both mappings
 	WAVELIFT_SCALE=10 $(RUNNING) --skip random:: calls:: kernels:: launches:: objects:: spaces:: workgroups::

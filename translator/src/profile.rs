@@ -133,7 +133,8 @@ impl Profile {
     ///   up to it;
     /// - `exp`, `log`, `sin` and `cos` of an `f32` are the device's, with its errors and its
     ///   special cases;
-    /// - so are roots and compiled divisions, and a scaling by a power of two may round twice.
+    /// - so are roots and compiled divisions, and a scaling by a power of two may round twice, or
+    ///   fall short if it leads from one end of the format past the other.
     ///
     /// A reciprocal by itself stays within an ulp, because compiled integer division needs that.
     #[must_use]

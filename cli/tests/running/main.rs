@@ -18,6 +18,7 @@ mod memory;
 mod objects;
 mod quotients;
 mod random;
+mod sequences;
 mod spaces;
 mod support;
 mod sweep;

@@ -7,12 +7,15 @@ use crate::numerics::{Format, hard_cases};
 /// Each lane tries one hard case of each operation.
 const CASES: usize = super::LANES as usize;
 
-/// A numerator, a denominator and a radicand for each lane, in two words each. The first and the
-/// last become the results.
+/// A numerator, a denominator and a radicand for each lane, in two words each. They become the
+/// quotient, the denominator's reciprocal and the root.
 pub(super) const WORDS: usize = 6 * CASES;
 
 fn cases(format: Format) -> impl Iterator<Item = [u64; 3]> {
-    let both = hard_cases::quotients(format).zip(hard_cases::radicands(format));
+    // Zeros and large numbers win the bet too.
+    let ends = [0, format.sign(), format.infinity() - 1];
+    let radicands = ends.into_iter().chain(hard_cases::radicands(format));
+    let both = hard_cases::quotients(format).zip(radicands);
     both.map(|([n, d], x)| [n, d, x]).take(CASES)
 }
 
@@ -29,20 +32,46 @@ pub(super) fn probe(ir: &Builder, format: Format, first: usize) {
         let [low, high] = [at, at + 1].map(|index| ir.load(word(index), address));
         ir.bitcast(ir.resize(ir.pack(low, high), format.ty()))
     });
-    for (at, result) in
-        [(0, ir.op(Op::NativeDivide, ir.type_of(n), &[n, d])), (4, ir.unary(Op::NativeRoot, x))]
-    {
+    let over = |above| ir.op(Op::NativeDivide, ir.type_of(d), &[above, d]);
+    // A driver may have a shorter way for a numerator that it knows.
+    let one = ir.constant(ir.type_of(d), format.power(0));
+    for (at, result) in [(0, over(n)), (2, over(one)), (4, ir.unary(Op::NativeRoot, x))] {
         ir.store(word(at), ir.bool(true), address, &ir.words(ir.bitcast(result)));
     }
 }
 
 /// Whether the quotients are right, and whether the roots are.
 pub(super) fn judge(format: Format, left: &[u32]) -> [bool; 2] {
-    [(Op::NativeDivide, 0), (Op::NativeRoot, 2)].map(|(op, first)| {
-        cases(format).enumerate().all(|(lane, operands)| {
-            let expected = evaluate(op, format.ty().twin(), [operands[first], operands[1], 0])
-                .map(super::words);
-            left.get(6 * lane + 2 * first..).and_then(<[u32]>::first_chunk).copied() == expected
-        })
-    })
+    let mut are_right = [true; 3];
+    for (lane, [n, d, x]) in cases(format).enumerate() {
+        let trials =
+            [(Op::NativeDivide, n), (Op::NativeDivide, format.power(0)), (Op::NativeRoot, x)];
+        for (index, (op, first)) in trials.into_iter().enumerate() {
+            let expected = evaluate(op, format.ty().twin(), [first, d, 0]).map(super::words);
+            let got = left.get(6 * lane + 2 * index..).and_then(<[u32]>::first_chunk);
+            are_right[index] &= got.copied() == expected;
+        }
+    }
+    [are_right[0] && are_right[1], are_right[2]]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdict(device: impl Fn([f32; 3]) -> [f32; 3]) -> [bool; 2] {
+        let single = |bits| f32::from_bits(bits as u32);
+        let results = cases(Format::Single).flat_map(|case| device(case.map(single)));
+        judge(Format::Single, &Vec::from_iter(results.flat_map(|it| [it.to_bits(), 0])))
+    }
+
+    #[test]
+    fn what_is_nearly_right_is_caught() {
+        assert_eq!(verdict(|[n, d, x]| [n / d, 1.0 / d, x.sqrt()]), [true, true]);
+        assert_eq!(verdict(|[n, d, x]| [n * (1.0 / d), 1.0 / d, x.sqrt()]), [false, true]);
+        assert_eq!(verdict(|[n, d, x]| [n / d, n / d / n, x.sqrt()]), [false, true]);
+        assert_eq!(verdict(|[n, d, x]| [n / d, 1.0 / d, x.abs().sqrt()]), [true, false]);
+        let a_little_low = |x: f32| (f64::from(x).sqrt() * (1.0 - 2f64.powi(-44))) as f32;
+        assert_eq!(verdict(|[n, d, x]| [n / d, 1.0 / d, a_little_low(x)]), [true, false]);
+    }
 }

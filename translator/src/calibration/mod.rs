@@ -58,6 +58,8 @@ fn trials_of(format: Format) -> Vec<Trial> {
         (DividesDenormals, Op::NativeDivide, &[tiny, 3.0 * tiny]),
         (DividesDenormals, Op::NativeDivide, &[0.5 / smallest_normal, 3.0 / smallest_normal]),
         (DividesDenormals, Op::NativeDivide, &[-1.0, 0.0]),
+        (DividesDenormals, Op::NativeDivide, &[-3.0, f64::INFINITY]),
+        (DividesDenormals, Op::NativeDivide, &[3.0 / smallest_normal, 0.75]),
         (RespectsZeros, Op::FloatAdd, &[-0.0, 0.0]),
         (RespectsZeros, Op::FloatSub, &[-0.0, -0.0]),
         (RespectsZeros, Op::FloatMul, &[-1.0, 0.0]),
@@ -71,7 +73,7 @@ fn trials_of(format: Format) -> Vec<Trial> {
 
 const FORMATS: [Format; 2] = [Format::Single, Format::Double];
 
-const TRIALS_OF_A_FORMAT: usize = 18;
+const TRIALS_OF_A_FORMAT: usize = 20;
 
 /// Each trial has two words for each of three operands, the first of which becomes its result.
 const TRIAL_WORDS: usize = 6;

@@ -14,7 +14,7 @@ fn encode(format: Format, significand: u128) -> u64 {
 pub(crate) fn quotients(format: Format) -> impl Iterator<Item = [u64; 2]> {
     let (unit, bits) = (u128::from(format.smallest_normal()), format.fraction_bits() + 2);
     (1u128..).filter_map(move |index| {
-        let d = (index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 8) % unit | unit | 1;
+        let d = ((index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 8) % unit) | unit | 1;
         let inverse =
             (0..6).fold(d, |it: u128, _| it.wrapping_mul(2u128.wrapping_sub(d.wrapping_mul(it))));
         let midpoint = if index % 2 == 0 { inverse } else { inverse.wrapping_neg() } % (1 << bits);

@@ -2,7 +2,7 @@
 //!
 //! Every float is passed as its bit pattern: a `U32` for half and single precision, a `U64` for
 //! double. What the host and a good device have an operation for is that operation, which
-//! [`crate::passes::legalize`] replaces where a device gets it wrong. The rest is built from
+//! [`crate::passes::lower`] replaces where a device gets it wrong. The rest is built from
 //! integers and from float operations that meet no denormal, which every device does alike.
 
 mod approximate;

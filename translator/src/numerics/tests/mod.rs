@@ -6,7 +6,7 @@ mod ieee;
 use fastrand::Rng;
 
 use super::Format;
-use crate::ir::{BlockId, Builder, Function, Op, Type, Value, evaluate, validate};
+use crate::ir::{BlockId, Builder, Function, Input, Op, Type, Value, evaluate, validate};
 
 pub(crate) const FORMATS: [Format; 3] = [Format::Half, Format::Single, Format::Double];
 
@@ -14,12 +14,19 @@ pub(crate) const FORMATS: [Format; 3] = [Format::Half, Format::Single, Format::D
 pub(crate) struct Formula<const N: usize> {
     pub function: Function,
     operands: [Value; N],
-    result: Value,
+    pub result: Value,
 }
 
 impl<const N: usize> Formula<N> {
     pub fn new(types: [Type; N], build: impl FnOnce(&Builder, [Value; N]) -> Value) -> Self {
-        let ir = Builder::new(64);
+        Formula::in_builder(Builder::new(64), types, build)
+    }
+
+    pub fn in_builder(
+        ir: Builder,
+        types: [Type; N],
+        build: impl FnOnce(&Builder, [Value; N]) -> Value,
+    ) -> Self {
         let operands = types.map(|ty| ir.add_parameter(BlockId::ENTRY, ty));
         let result = build(&ir, operands);
         let function = ir.finish();
@@ -40,7 +47,16 @@ impl<const N: usize> Formula<N> {
     }
 
     /// Evaluates it with a device's operations.
-    pub fn on(&self, operands: [u64; N], mut device: impl FnMut(Op, Type, [u64; 3]) -> u64) -> u64 {
+    pub fn on(&self, operands: [u64; N], device: impl FnMut(Op, Type, [u64; 3]) -> u64) -> u64 {
+        self.all_on(operands, device)[self.result.index()]
+    }
+
+    /// Likewise, and gives every value.
+    pub fn all_on(
+        &self,
+        operands: [u64; N],
+        mut device: impl FnMut(Op, Type, [u64; 3]) -> u64,
+    ) -> Vec<u64> {
         let mut values = vec![0; self.function.value_count()];
         for (operand, bits) in self.operands.iter().zip(operands) {
             values[operand.index()] = bits;
@@ -51,10 +67,11 @@ impl<const N: usize> Formula<N> {
             values[value.index()] = match node.op {
                 Op::Parameter(_) => continue,
                 Op::Constant(bits) => bits,
+                Op::Input(Input::Zero) => 0,
                 op => device(op, self.function[node.arguments()[0]].ty, [0, 1, 2].map(argument)),
             };
         }
-        values[self.result.index()]
+        values
     }
 }
 
@@ -71,7 +88,8 @@ pub(crate) fn is_same(format: Format, a: u64, b: u64) -> bool {
     a == b || is_nan(format, a) && is_nan(format, b)
 }
 
-fn with_exponent(rng: &mut Rng, format: Format, exponent: i64) -> u64 {
+/// `exponent` is the biased field.
+pub(crate) fn with_exponent(rng: &mut Rng, format: Format, exponent: i64) -> u64 {
     let places = format.fraction_bits();
     let sparse = (0..rng.u32(..4)).fold(0u64, |bits, _| bits | 1 << rng.u32(..places));
     let short = rng.u64(..) << rng.u32(..places);

@@ -7,7 +7,7 @@ mod double;
 mod roots;
 mod single;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod usual;
 mod usual_roots;
 

@@ -1,6 +1,7 @@
 //! Short forms of float operations that are exact for all but rare operands, each with the test
 //! that tells.
 
+use super::hide;
 use crate::ir::{Builder, Compound, Node, Op, Type, Usual, Value};
 use crate::numerics::{Floats, Format, product_error, sum_to_odd, two_sum};
 use crate::profile::{Denormals, Profile};
@@ -89,10 +90,16 @@ impl<'a> Bettor<'a> {
         }
     }
 
-    /// The bits of a float, or of its negative if those are at hand.
+    /// An operand whose zero must keep its sign, and must not become known to the driver.
+    pub(super) fn unknown(&self, x: Value) -> Value {
+        if self.profile.folds_zeros { hide(self.ir, x) } else { x }
+    }
+
+    /// The bits of a float, with any sign. A device's own negation might flush a denormal.
     fn unsigned(&self, x: Value) -> Value {
         let ir = self.ir;
-        let bits = ir.bitcast(ir.operands(x, Op::Negate).map_or(x, |[inner]| inner));
+        let inner = ir.operands(x, Op::Negate).or(ir.operands(x, Op::Absolute));
+        let bits = ir.bitcast(inner.map_or(x, |[inner]| inner));
         let is_sign = |&[_, mask]: &[Value; 2]| {
             ir.as_constant(mask) == Some(Format::of(ir.type_of(x)).sign())
         };
@@ -164,7 +171,15 @@ impl<'a> Bettor<'a> {
             .is_none_or(|it| it & !format.sign() < format.power(least_product(format) + 2))
         {
             let may_be_flushed = fp.is_below(ir.bitcast(result), 2 * format.smallest_normal());
-            (self.lose)(ir.and(may_be_flushed, ir.or(are_small[0], are_small[1])));
+            // A tiny coefficient leaves it to the other factor, which is often zero.
+            let beside_constant = (0..2).find_map(|index| {
+                let size = ir.as_constant(bits(index))? & !format.sign();
+                let power = (size >> format.fraction_bits()) as i32 - format.bias() as i32;
+                (size >= format.smallest_normal() && power < least_product(format) / 2)
+                    .then(|| self.is_tiny(fp, bits(1 - index), least_product(format) - power))
+            });
+            let has_low_bits = beside_constant.unwrap_or_else(|| ir.or(are_small[0], are_small[1]));
+            (self.lose)(ir.and(may_be_flushed, has_low_bits));
         }
         result
     }
@@ -188,6 +203,7 @@ impl<'a> Bettor<'a> {
         if flushes(self.profile, fp.format) {
             return None;
         }
+        let x = ir.bitcast(self.unknown(ir.bitcast(x)));
         let times = |x, power| ir.bitcast(ir.fmul(ir.bitcast(x), ir.bitcast(fp.power(power))));
         let is_near = |it| ir.as_constant(it).is_some_and(|it| (it as i32).unsigned_abs() <= reach);
         if is_near(power)

@@ -16,7 +16,11 @@ use crate::profile::Profile;
 pub(in crate::passes) fn has_usual(profile: &Profile, format: Format) -> bool {
     let is_native =
         profile.divides_exactly(format) && profile.takes_roots_exactly(format) && profile.float64;
-    is_native || if format == Format::Single { profile.fuses_normals } else { profile.is_fast }
+    match format {
+        // With no fusing, a reciprocal root goes by way of doubles.
+        Format::Single => profile.fuses_normals || is_native && has_usual(profile, Format::Double),
+        _ => is_native || profile.is_fast,
+    }
 }
 
 /// The bits of the least operand of a root, apart from zero, that wins the bet.
@@ -53,13 +57,12 @@ impl Bettor<'_> {
             return Some(ir.bitcast(self.fast_root(fp, usual, x)));
         }
         let (least, infinity) = (fp.bits(least_radicand(format)), fp.bits(format.infinity()));
+        let is_radicand = ir.lt(ir.sub(bits, least), ir.sub(infinity, least));
         if usual == Usual::SquareRoot {
-            (self.lose)(
-                ir.or(ir.lt(ir.sub(bits, 1), ir.sub(least, 1)), ir.not(ir.lt(bits, infinity))),
-            );
+            (self.lose)(ir.not(ir.or(is_radicand, fp.is_zero(bits))));
             return Some(ir.bitcast(match self.profile.takes_roots_exactly(format) {
                 true => ir.unary(Op::NativeRoot, x),
-                false => self.square_root(fp, x, ir.select(ir.lt(bits, least), least, bits)),
+                false => self.square_root(fp, self.unknown(x), ir.select(is_radicand, bits, least)),
             }));
         }
         let (result, is_usual) = if usual == Usual::Reciprocal {
@@ -67,7 +70,7 @@ impl Bettor<'_> {
             (self.reciprocal(fp, x), self.is_within(fp, bits, -far..far))
         } else {
             let (result, is_sure) = self.reciprocal_root(fp, x)?;
-            (result, ir.and(is_sure, ir.lt(ir.sub(bits, least), ir.sub(infinity, least))))
+            (result, ir.and(is_sure, is_radicand))
         };
         let is_zero = if self.is_bold { ir.bool(false) } else { fp.is_zero(bits) };
         (self.lose)(ir.not(ir.or(is_usual, is_zero)));
@@ -126,10 +129,8 @@ impl Bettor<'_> {
         let (ir, number) = (self.ir, |it| self.number(fp, it));
         if !fuses_normals(self.profile, fp.format) {
             // No root of a single lies so near a tie that rounding twice would matter.
-            let is_possible =
-                fp.format == Format::Single && has_usual(self.profile, Format::Double);
-            let root =
-                ir.unary(Op::NativeRoot, is_possible.then(|| ir.op(Op::Widen, Type::F64, &[x]))?);
+            let wide = (fp.format == Format::Single).then(|| ir.op(Op::Widen, Type::F64, &[x]))?;
+            let root = ir.unary(Op::NativeRoot, wide);
             return Some((
                 ir.op(Op::Narrow, Type::F32, &[self.divide(ir.f64(1.0), root)]),
                 ir.bool(true),
@@ -161,13 +162,22 @@ impl Bettor<'_> {
         if self.profile.is_fast {
             return ir.bitcast(self.divide(n, d));
         }
-        let n = if self.profile.folds_zeros { hide(ir, n) } else { n };
+        let n = self.unknown(n);
         let is_native = self.profile.divides_exactly(format) && usual == Usual::Quotient;
         let rough =
             if is_native { self.divide(n, d) } else { ir.normal_mul(n, self.reciprocal(fp, d)) };
         if is_native && !flushes(self.profile, format) {
-            // The sequence says which NaN it gives.
-            (self.lose)(ir.not(ir.feq(rough, rough)));
+            // The sequence says which NaN it gives. That for doubles also breaks the ties between
+            // denormals as it happens to. A quotient that equals its numerator, as zero does, was
+            // no tie.
+            let is_sure = if format == Format::Single {
+                ir.feq(rough, rough)
+            } else {
+                let [least, size] =
+                    [fp.bits(format.smallest_normal()), fp.magnitude(ir.bitcast(rough))];
+                ir.or(ir.flt(ir.bitcast(least), ir.bitcast(size)), ir.feq(rough, n))
+            };
+            (self.lose)(ir.not(is_sure));
             return ir.bitcast(rough);
         }
         let far = format.bias() as i32 - 2;

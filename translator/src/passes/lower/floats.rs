@@ -44,6 +44,9 @@ impl<'a> Arithmetic<'a> {
         {
             return ir.push(node);
         }
+        if let Op::Usual(usual) = node.op {
+            tracing::debug!("a sequence is taken for one {usual:?}");
+        }
         let node = if is_interpreted { node } else { hide_from_driver(ir, profile, node) };
         if bets.has(Optimization::Normals) || profile.is_fast {
             // With one lane, a mask would only spare the rare value that a select then drops.
@@ -175,7 +178,7 @@ fn is_identity(ir: &Builder, x: Value) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::Input;
+    use crate::ir::{Edge, Input};
 
     fn shows_the_factor(profile: Profile, factor: f32) -> bool {
         let ir = Builder::new(64);
@@ -188,5 +191,32 @@ mod tests {
         let ideal = Profile::ideal(32);
         assert!(!shows_the_factor(ideal, 1.0) && !shows_the_factor(ideal, -1.0));
         assert!(shows_the_factor(ideal, 3.0) && shows_the_factor(ideal.fast(), 1.0));
+    }
+
+    /// Whether a loop's accumulator is clean, if it starts as `first` and each lap makes `next`.
+    fn stays_clean(first: f32, next: impl Fn(&Builder, Value) -> Value) -> bool {
+        let ir = Builder::new(64);
+        let (lap, end) = (ir.new_block(), ir.new_block());
+        // The second parameter gets the first one's value a lap later.
+        let [newer, older] = [(); 2].map(|()| ir.add_parameter(lap, Type::F32));
+        let edge = |arguments: [Value; 2]| Edge { target: lap, arguments: arguments.into() };
+        ir.jump(edge([ir.f32(first), ir.f32(0.0)]));
+        ir.switch_to(lap);
+        let copy = ir.bitcast(older);
+        ir.branch(ir.eq(ir.input(Input::Wave), 0), edge([next(&ir, newer), newer]), end);
+        let function = ir.finish();
+        let profile = Profile { fused_mul_add: false, ..Profile::ideal(32) };
+        clean_values(&function, &Flow::of(&function), &profile)[copy.index()]
+    }
+
+    #[test]
+    fn only_tested_results_are_taken_for_no_denormals() {
+        let fma = |ir: &Builder, x| ir.fused_mul_add(x, x, x);
+        let flipped =
+            |bits: u32| move |ir: &Builder, x| ir.bitcast(ir.xor(ir.bitcast(fma(ir, x)), bits));
+        assert!(stays_clean(1.0, fma) && stays_clean(-0.0, flipped(1 << 31)));
+        assert!(!stays_clean(1e-40, fma) && !stays_clean(1.0, flipped(1 << 30)));
+        // This device's products keep denormals, and so have no test.
+        assert!(!stays_clean(1.0, |ir, x| ir.fmul(x, x)));
     }
 }

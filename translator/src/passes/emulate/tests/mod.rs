@@ -1,6 +1,9 @@
 //! Runs each emulation on a model of a device with the faults that its profile admits, and
 //! compares it with the host's arithmetic.
 
+pub(in crate::passes) mod bets;
+mod refinements;
+
 use fastrand::Rng;
 
 use super::exactly;
@@ -11,34 +14,51 @@ use crate::profile::{Denormals, Profile};
 
 const ROUNDS: usize = 20_000;
 
-fn profiles() -> [Profile; 4] {
-    let (ideal, cautious) = (Profile::ideal(32), Profile::cautious(32));
-    let unfused = Profile { fused_mul_add: false, fused_mul_add64: false, ..ideal };
-    [ideal, unfused, Profile { fused_mul_add: true, fused_mul_add64: true, ..cautious }, cautious]
-}
+const IDEAL: Profile = Profile::ideal(32);
+const CAUTIOUS: Profile = Profile::cautious(32);
+/// Its `Fma` flushes singles, and nothing else does.
+const H100: Profile = Profile { fused_mul_add: false, exact_root: false, ..IDEAL };
+const LAVAPIPE_22: Profile =
+    Profile { fused_mul_add: false, fuses_normals: false, fused_mul_add64: false, ..IDEAL };
+const LAVAPIPE_26: Profile =
+    Profile { denormals: Denormals::Flushed, keeps_denormals64: false, ..IDEAL };
+/// It has nothing exact but sums and products of normal numbers.
+const FUSING: Profile =
+    Profile { fused_mul_add: true, fuses_normals: true, fused_mul_add64: true, ..CAUTIOUS };
+const PROFILES: [Profile; 6] = [IDEAL, H100, LAVAPIPE_22, LAVAPIPE_26, FUSING, CAUTIOUS];
 
-/// An operation as the device does it. Its estimates are `error` units in the last place off.
+/// An operation as the device does it. Its estimates are `error` units in the last place off. If
+/// that is negative, a device that flushes also loses what would round up to a normal number.
 fn on_device(profile: &Profile, error: i64, op: Op, ty: Type, operands: [u64; 3]) -> u64 {
-    let flush = |ty, x| match ty {
-        Type::F32 if profile.denormals == Denormals::Flushed => flushed(Format::Single, x),
-        Type::F64 if !profile.keeps_denormals64 => flushed(Format::Double, x),
-        _ => x,
-    };
     if !ty.is_float() || op == Op::Bitcast {
         return evaluate(op, ty, operands).unwrap();
     }
+    let (format, is_fma) = (Format::of(ty), matches!(op, Op::FusedMulAdd | Op::NormalMulAdd));
+    let fuses = if ty == Type::F32 { profile.fuses_normals } else { profile.fused_mul_add64 };
+    let flushes = |ty| match ty {
+        Type::F32 if is_fma && fuses && !profile.fused_mul_add => true,
+        Type::F32 => profile.denormals == Denormals::Flushed,
+        _ => ty == Type::F64 && !profile.keeps_denormals64,
+    };
+    let flush = |ty, x| if flushes(ty) { flushed(Format::of(ty), x) } else { x };
     let operands @ [a, b, c] = operands.map(|x| flush(ty, x));
-    let result = evaluate(op, ty, operands).unwrap();
-    let fuses = if ty == Type::F32 { profile.fused_mul_add } else { profile.fused_mul_add64 };
+    let exactly = |op| evaluate(op, ty, operands).unwrap();
+    let is_estimate = match op {
+        Op::NativeDivide => !profile.divides_exactly(format),
+        Op::NativeRoot => !profile.takes_roots_exactly(format),
+        _ => matches!(op, Op::ReciprocalEstimate | Op::ReciprocalRootEstimate),
+    };
     match op {
         Op::FlushingMul | Op::FlushingMulAdd => panic!("no device has {op:?}"),
         Op::Reciprocal | Op::SquareRoot | Op::ReciprocalRoot => panic!("no device has {op:?}"),
-        Op::ReciprocalEstimate | Op::ReciprocalRootEstimate => result.wrapping_add_signed(error),
-        Op::FusedMulAdd if !fuses => {
+        _ if is_estimate => exactly(op).wrapping_add_signed(error) & ty.all_ones(),
+        _ if is_fma && !fuses => {
             let product = on_device(profile, error, Op::FloatMul, ty, [a, b, 0]);
             on_device(profile, error, Op::FloatAdd, ty, [product, c, 0])
         }
-        _ => flush(result_type(op, ty), result),
+        _ if is_fma && flushes(ty) && error < 0 => exactly(Op::FlushingMulAdd),
+        Op::FloatMul | Op::NormalMul if flushes(ty) && error < 0 => exactly(Op::FlushingMul),
+        _ => flush(result_type(op, ty), exactly(op)),
     }
 }
 
@@ -90,7 +110,7 @@ fn every_operation_is_exact_on_every_kind_of_device() {
         ];
         let triples: Vec<_> =
             (0..ROUNDS).map(|_| awkward_triple(&mut rng, Format::of(ty))).collect();
-        for profile in profiles() {
+        for profile in PROFILES {
             for (count, ops) in (1..).zip(operations) {
                 for &op in ops {
                     let formula = emulation(&profile, op, ty, count, None);
@@ -105,7 +125,7 @@ fn every_operation_is_exact_on_every_kind_of_device() {
 
 #[test]
 fn a_constant_addend_gives_the_same_result() {
-    let (mut rng, profile) = (Rng::with_seed(2), profiles()[1]);
+    let (mut rng, profile) = (Rng::with_seed(2), LAVAPIPE_22);
     for _ in 0..ROUNDS {
         let all = awkward_triple(&mut rng, Format::Double);
         let formula = emulation(&profile, Op::FusedMulAdd, Type::F64, 3, Some(all[2]));
@@ -121,7 +141,7 @@ fn a_tiny_term_breaks_a_tie_that_double_rounding_would_keep() {
     let tie = (1.0 + two(-26), 1.0 + two(-27));
     let doubles = [[a, b, 0.0], [a, b, f64::from_bits(1)], [tie.0, tie.1, f64::from_bits(1)]];
     let single = [0x3f80_0800, 0x3f80_0800, Format::Single.power(-80)];
-    for profile in profiles() {
+    for profile in PROFILES {
         let formula = emulation(&profile, Op::FusedMulAdd, Type::F32, 3, None);
         assert_eq!(formula.on(single, |op, ty, x| on_device(&profile, 0, op, ty, x)), 0x3f80_1001);
         let formula = emulation(&profile, Op::FusedMulAdd, Type::F64, 3, None);
