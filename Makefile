@@ -2,6 +2,8 @@
 PROFILE ?= release
 WAVELIFT = cargo run --quiet --profile $(PROFILE) --package wavelift --
 RUNNING = cargo test --profile $(PROFILE) --package wavelift --test running --
+# Tests then leave out each optimisation in turn, and not just one.
+EACH_PASS = WAVELIFT_PASSES=99
 # Where Debian's builds of AMD's libraries are unpacked. They take 1.4 GB.
 LIBRARIES ?= target/libraries
 ROCRAND = "$$(scripts/library.sh $(LIBRARIES) librocrand1)"
@@ -34,8 +36,9 @@ test: setup ## Run every test
 
 long: long-sweep long-division long-kernels long-random long-census long-answers long-pipelines ## Run the tests that are too slow for every change
 
-long-sweep: setup ## Sweep every ALU opcode ten times as long; WAVELIFT_SEED changes the trials
+long-sweep: setup ## Sweep every ALU opcode ten times as long, and without each pass; WAVELIFT_SEED changes the trials
 	WAVELIFT_SCALE=10 $(RUNNING) sweep::
+	$(EACH_PASS) $(RUNNING) sweep:: memory:: cases::
 
 long-division: setup ## Compare ten million compiled divisions and square roots with the host's, and try every significand
 	WAVELIFT_OPERANDS=10000000 $(RUNNING) quotients::
@@ -44,8 +47,9 @@ long-division: setup ## Compare ten million compiled divisions and square roots 
 long-kernels: setup ## Run every build of the test kernels on the device, under both mappings
 	WAVELIFT_SCALE=10 $(RUNNING) --skip random:: calls:: kernels:: launches:: objects:: spaces:: workgroups::
 
-long-random: setup ## Compare thousands of random kernels with the host, and the mappings with each other
+long-random: setup ## Compare thousands of random kernels with the host, and each mapping and pass with none
 	WAVELIFT_KERNELS=3000 WAVELIFT_PROGRAMS=30000 WAVELIFT_ON_DEVICE=20 $(RUNNING) random:: --nocapture
+	$(EACH_PASS) WAVELIFT_KERNELS=300 WAVELIFT_PROGRAMS=3000 WAVELIFT_ON_DEVICE=100 $(RUNNING) random::
 
 long-census: build ## Translate every kernel of rocRAND and rocSPARSE, and run spirv-val on each
 	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx900 --spirv-val

@@ -164,9 +164,13 @@ fn a_lost_bet_touches_nothing_else() {
         v_add_co_u32 v4, vcc, s2, v4; v_addc_co_u32 v5, vcc, v6, v5, vcc; global_store_dwordx2 v[4:5], v[0:1], off";
     let counted = "v_lshlrev_b32 v0, 2, v0; loop:; global_store_dword v0, v1, s[2:3]; v_add_u32 v0, -4, v0; s_add_u32 s5, s5, 1;
         s_cmp_lt_u32 s5, 3; s_cbranch_scc1 loop";
+    // The index starts just short of a wrap, and the pointer makes up for that.
+    let wrapping = "s_add_u32 s2, s2, 32; s_addc_u32 s3, s3, -4; v_add_u32 v0, -8, v0; v_mov_b32 v6, s3; loop:; v_mov_b32 v4, v0;
+        v_mov_b32 v5, 0; v_lshlrev_b64 v[4:5], 2, v[4:5]; v_add_co_u32 v4, vcc, s2, v4; v_addc_co_u32 v5, vcc, v6, v5, vcc;
+        global_store_dword v[4:5], v1, off; v_add_u32 v0, 1, v0; s_add_u32 s5, s5, 1; s_cmp_lt_u32 s5, 3; s_cbranch_scc1 loop";
     // Each with the bytes that it needs, given the number, if it is aligned and not before the start.
     type Case<'a> = (&'a str, fn(u32) -> Option<u64>);
-    let cases: [Case; 5] = [
+    let cases: [Case; 6] = [
         ("global_store_dwordx4 v0, v[0:3], s[2:3]", |n| (n % 4 == 0).then_some(u64::from(n) + 16)),
         ("global_atomic_add_x2 v0, v[0:1], s[2:3]", |n| (n % 8 == 0).then_some(u64::from(n) + 8)),
         (
@@ -174,6 +178,7 @@ fn a_lost_bet_touches_nothing_else() {
             |n| (n % 2 == 0 && n > 0).then_some(u64::from(n) + 8),
         ),
         (indexed, |n| Some(4 * u64::try_from(n as i32).ok()? + 8)),
+        (wrapping, |n| (n < 6).then_some(4 * u64::from(n) + 12)),
         (counted, |n| (n << 2 >= 8).then_some(u64::from(n << 2) + 4)),
     ];
     for ((text, needs), mapping) in
@@ -191,6 +196,9 @@ fn a_lost_bet_touches_nothing_else() {
                 } else {
                     matches!(ending, Ending::Lost(_))
                 };
+                // Loops are checked before they start.
+                let is_early = ending == Ending::Lost(Optimization::Loops.into());
+                assert_eq!(is_early, !fits && text.contains("loop"), "{text}");
                 assert!(is_right, "{ending:?} for {number:#x} with {size} bytes: {text}");
             }
         }

@@ -9,7 +9,7 @@ use std::{fmt, fs};
 use serde_json::Value;
 use tempfile::TempDir;
 use wavelift_probes::compile::compile_opencl;
-use wavelift_translator::Target;
+use wavelift_translator::{Optimization, Optimizations, Target};
 
 /// A target, with a wave size.
 #[derive(Clone, Copy)]
@@ -132,6 +132,24 @@ pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect(name))
 }
 
+/// The passes to leave out, one at a time. They take turns, `WAVELIFT_PASSES` of them in each.
+pub fn single_passes(turn: u64) -> impl Iterator<Item = Optimizations> {
+    let all = Optimization::ALL;
+    let count = all.len().min(setting("WAVELIFT_PASSES", 1) as usize);
+    all.iter().cycle().skip((turn % all.len() as u64) as usize).take(count).map(|&it| it.into())
+}
+
+/// Flags that leave out all passes, and then each of the [`single_passes`].
+pub fn omissions(turn: u64) -> impl Iterator<Item = String> {
+    let singles = single_passes(turn).map(|pass| format!("--without {pass}"));
+    std::iter::once("--without all".into()).chain(singles)
+}
+
+/// A number that differs between names.
+pub fn salt(name: &str) -> u64 {
+    name.bytes().fold(0, |sum: u64, byte| sum.rotate_left(5) ^ u64::from(byte))
+}
+
 /// A mnemonic without its encoding.
 pub fn opcode(mnemonic: &str) -> &str {
     let suffixes = ["_e32", "_e64", "_sdwa", "_dpp"];
@@ -192,14 +210,18 @@ pub fn keep_assembled(target: Target, name: &str, cases: &str) {
     .unwrap();
 }
 
-/// Runs the cases in all [`configurations`], validates their modules, and [keeps](keep_assembled) them.
+/// Runs the cases in all [`configurations`] and with [`omissions`], validates their modules, and
+/// [keeps](keep_assembled) them.
 pub fn check_cases(target: Target, name: &str, cases: &str) {
     keep_assembled(target, name, cases);
     let folder = Folder::new();
     folder.write("cases.jsonl", cases);
     let count = cases.lines().count();
     let running = cases.lines().filter(|line| !line.contains("\"fails\"")).count();
-    for (index, flags) in configurations().into_iter().enumerate() {
+    let turn = salt(name).wrapping_add(setting("WAVELIFT_SEED", 0));
+    let omitting = omissions(turn).map(|flags| format!("{} {flags}", configurations()[1]));
+    for (index, flags) in configurations().map(String::from).into_iter().chain(omitting).enumerate()
+    {
         let line = format!("exec cases.jsonl --target {} {flags} --dump {index}", target.name());
         let report = folder.wavelift(&line).succeeds();
         assert!(report.starts_with(&format!("{count} of {count} cases passed")), "{report}");

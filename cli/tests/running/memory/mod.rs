@@ -15,7 +15,7 @@ use fastrand::Rng;
 use wavelift_translator::census;
 
 use self::bench::Bench;
-use crate::support::{Folder, Machine, check_cases, setting};
+use crate::support::{Folder, Machine, check_cases, omissions, salt, setting};
 
 type Model = fn(&mut Bench, &str);
 
@@ -55,7 +55,11 @@ fn sweep(machine: Machine) {
     let (folder, count) = (Folder::new(), cases.len());
     folder.write("all.jsonl", cases.concat());
     let line = format!("exec all.jsonl --target {} --device cpu", machine.target.name());
-    assert!(folder.wavelift(&line).succeeds().starts_with(&format!("{count} of {count} cases")));
+    let turn = salt(&machine.to_string()).wrapping_add(setting("WAVELIFT_SEED", 0));
+    for flags in omissions(turn).chain([String::new()]) {
+        let report = folder.wavelift(&format!("{line} {flags}")).succeeds();
+        assert!(report.starts_with(&format!("{count} of {count} cases")), "{flags}: {report}");
+    }
 
     let sample = cases.into_iter().step_by(setting("WAVELIFT_MEMORY_STEP", 97) as usize);
     check_cases(machine.target, &format!("memory_{machine}"), &sample.collect::<String>());

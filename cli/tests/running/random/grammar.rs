@@ -36,6 +36,8 @@ pub enum Feature {
     Returns,
     Calls,
     Pointers,
+    /// Counted loops that reach a buffer's first or last word, and trees in the LDS.
+    Strides,
 }
 
 /// Where a template may stand.
@@ -170,6 +172,19 @@ pub const STATEMENTS: &[Rule] = &[
         "{ uint i@ = 0; do {\n$L} while (++i@ < 4 && $c); }", "for (uint i@ = $u & 15; i@; i@ >>= 1) {\n$L}"]),
     (&[Loops], Nothing, &["_Pragma(\"nounroll\") for (uint i@ = 0; i@ < 4; i@++) {\n$L}",
         "for (uint i@ = 0;; i@++) {\nif (i@ == 5 || $c) { $v += i@; break; }\n$L}"]),
+    (&[Strides], Nothing, &["ROLLED for (uint i@ = 511 - $t % 8; i@ < 512; i@++) {\n$v += in[i@];\n$B}",
+        "ROLLED for (int i@ = $u & 15; i@ >= 0; i@ -= 3) $v = $v * 3 + in[i@];",
+        "ROLLED for (uint i@ = ~($t % 4); i@ != 3; i@++) $v += in[i@ + 509] * $u;",
+        "ROLLED for (global const uint *r@ = in + ($u & 127); r@ < in + 512; r@ += 128) {\n$v ^= *r@;\n$B}"]),
+    (&[Strides], Nothing, &["ROLLED for (uint i@ = $u & 3; i@ < 4; i@++) q += ((global const uint4 *)in)[124 + i@];",
+        "ROLLED for (long i@ = 2047 - $t % 3; i@ > 0; i@ -= 700) $v += ((global const uchar *)in)[i@];",
+        "ROLLED for (uint i@ = 0; i@ < $t % 4 + 2; i@++) {\nw += x - $u;\nif ($c) x -= w;\n$L}",
+        "ROLLED for (ulong i@ = 0xfffffffe - ($u & 1); i@ < 0x100000002; i@++) {\nx += i@ + $w;\n$B}"]),
+    (&[Strides], Writing, &["ROLLED for (uint i@ = $t % 8; i@ < 8; i@++) own[i@] += $u;",
+        "ROLLED for (int i@ = 31; i@ >= 0; i@ -= 8 + $n) ((global uchar *)own)[i@] ^= $u;"]),
+    (&[Strides, Lds], Together, &[
+        "for (uint i@ = 512; i@; i@ /= 2) {\nbarrier();\nif (item < i@ && item + i@ < ITEMS) shared[4 * item] += shared[4 * (item + i@)];\n}\nbarrier();",
+        "ROLLED for (uint i@ = 1; i@ < ITEMS; i@ *= 2) {\nbarrier();\nushort o@ = item >= i@ ? halves[item - i@] : 0;\nbarrier();\nhalves[item] += o@;\n}"]),
     (&[Core], Loop, &["if ($c) break;", "if ($c) continue;", "if ($c) {\n$Bbreak;\n}"]),
     (&[Switches], Nothing, &["switch ($u % 6) {\ncase 0:\n$Bbreak;\ncase 1:\n$Bcase 4:\n$Bbreak;\ndefault:\n$B;}",
         "switch ($t & 3) {\ncase 1:\n$Bcase 2:\n$Bbreak;\ncase 3:\n$B;}",

@@ -5,6 +5,8 @@
 //! `target/tmp/random/KERNELS`, each with a `.sh` file that replays it on another machine with the
 //! binary that `WAVELIFT` names, and passes its own arguments on.
 //!
+//! Each also runs with no optimisation, and without `WAVELIFT_PASSES` single ones.
+//!
 //! One that fails is shrunk, unless `WAVELIFT_SHRINK` is 0, and left in `target/tmp/random/failures`
 //! in the form that the folder `regressions` takes. The fault may be clang's: read its assembly.
 
@@ -20,12 +22,12 @@ use wavelift_probes::compile::{Error, compile_opencl};
 use wavelift_probes::tools::Tool;
 
 use super::source;
-use crate::support::{Folder, Machine, bytes, devices, portable, setting, tests};
+use crate::support::{Folder, Machine, bytes, devices, omissions, portable, setting, tests};
 
 const SHORT: u64 = 16;
-/// Seeds that clang 22 miscompiles. In 2063, at `-O0`, a loop's header reads spilled masks from a
-/// vector register that it has not reloaded.
-const MISCOMPILED: [u64; 1] = [2063];
+/// Seeds that clang 22 miscompiles. In 204, a loop's exit loses a term that is always true. In 2063,
+/// at `-O0`, a loop's header reads spilled masks from a vector register that it has not reloaded.
+const MISCOMPILED: [u64; 2] = [204, 2063];
 const OUTPUTS: [&str; 2] = ["out", "totals"];
 #[rustfmt::skip]
 const BLOCKS: [[u32; 3]; 16] = [
@@ -214,11 +216,12 @@ fn try_seed(seed: u64, kept: &Path) -> Result<Option<bool>, String> {
         return Ok(None);
     }
     let mut rng = Rng::with_seed(seed);
-    let is_on_device = seed.is_multiple_of(setting("WAVELIFT_ON_DEVICE", 8));
+    let period = setting("WAVELIFT_ON_DEVICE", 8);
+    let is_on_device = seed.is_multiple_of(period);
     let (setup, size) = (Setup::random(&mut rng), rng.usize(6..40));
     // A device's compiler is the cost, so it gets small kernels.
     let size = if is_on_device { size / 3 + 2 } else { size };
-    let tree = source::kernel(&mut rng, size, seed % 3 == 1);
+    let tree = source::kernel(&mut rng, size, seed % 3 == 1, seed % 4 == 2);
     let built = match Built::new(setup, &tree.to_string()) {
         Ok(built) => built,
         Err(Unbuilt::Invalid(why)) => return Err(format!("seed {seed} is invalid: {why}\n{tree}")),
@@ -229,9 +232,16 @@ fn try_seed(seed: u64, kept: &Path) -> Result<Option<bool>, String> {
     };
     let most_bytes = if setting("WAVELIFT_KERNELS", SHORT) > SHORT { 16_000 } else { 7_000 };
     let is_on_device = is_on_device && built.folder.read("code.co").len() < most_bytes;
-    let outcome = built.run_both("--device cpu").and_then(|is_narrow| match is_on_device {
-        true => built.run_both(devices()[1]),
-        false => Ok(is_narrow),
+    let outcome = built.run_both("--device cpu").and_then(|is_narrow| {
+        for flags in omissions(seed) {
+            built.run_both(&format!("--device cpu {flags}"))?;
+        }
+        if is_on_device {
+            built.run_both(devices()[1])?;
+            let flags = omissions(seed).nth((seed / period % 2) as usize).unwrap_or_default();
+            built.run(&format!("{} {flags}", devices()[1]))?;
+        }
+        Ok(is_narrow)
     });
     let mut failure = match outcome {
         Ok(is_narrow) => {

@@ -1,4 +1,4 @@
-//! Seeded random code: OpenCL kernels against the host, and assembly under both mappings.
+//! Seeded random code: OpenCL kernels against the host, and assembly against its plainest translation.
 
 mod assembly;
 mod grammar;

@@ -29,6 +29,7 @@ typedef struct {
 
 #define ITEMS (WIDTH * HEIGHT * DEPTH)
 #define INLINE static inline __attribute__((always_inline))
+#define ROLLED _Pragma("nounroll")
 #define APART static __attribute__((noinline))
 
 #ifdef __AMDGCN__

@@ -51,7 +51,7 @@ struct Writer<'a> {
 
 /// A kernel named `test` of about `size` statements, after the functions that it calls. A
 /// plain one does without what most often takes the exact mapping.
-pub fn kernel(rng: &mut Rng, size: usize, is_plain: bool) -> Node {
+pub fn kernel(rng: &mut Rng, size: usize, is_plain: bool, has_strides: bool) -> Node {
     let chance = rng.u8(2..7);
     let mut features = vec![Feature::Core];
     for feature in OPTIONAL {
@@ -59,6 +59,7 @@ pub fn kernel(rng: &mut Rng, size: usize, is_plain: bool) -> Node {
             features.push(feature);
         }
     }
+    features.extend(has_strides.then_some(Feature::Strides));
     if is_plain {
         use Feature::{Atomics, Calls, Global, Gotos, Lds, Pointers};
         features.retain(|it| ![Atomics, Calls, Global, Gotos, Lds, Pointers].contains(it));

@@ -4,6 +4,7 @@
 //! The models follow AMD's manuals, what LLVM relies on, and the behaviour of real cards that AMD's
 //! rocjitsu records. Where those differ the cards win, and where none decides a row allows each
 //! reading. `WAVELIFT_SEED` changes the trials, and `WAVELIFT_SCALE` multiplies their number.
+//! They also run with no optimisation, and without `WAVELIFT_PASSES` single ones.
 
 mod case;
 mod dpp;
@@ -28,7 +29,7 @@ use fastrand::Rng;
 use self::case::Case;
 use self::form::Form;
 use self::row::{Quirk, Row};
-use crate::support::{Machine, devices, keep_assembled, setting};
+use crate::support::{Machine, devices, keep_assembled, omissions, salt, setting};
 
 /// Makes a whole trial of the opcode that it is given.
 type Custom = fn(&str, &mut Case, &mut Rng);
@@ -91,18 +92,24 @@ impl Group {
     fn sweep(&self, machine: Machine) {
         let subjects = self.subjects(machine);
         let name = format!("sweep_{}_wave{}", self.name, machine.lanes);
-        let salt = format!("{machine}{name}")
-            .bytes()
-            .fold(0, |sum: u64, byte| sum.rotate_left(5) ^ u64::from(byte));
-        let mut rng = Rng::with_seed(setting("WAVELIFT_SEED", 5) ^ salt);
+        let seed = setting("WAVELIFT_SEED", 5) ^ salt(&format!("{machine}{name}"));
+        let mut rng = Rng::with_seed(seed);
         let [interpreter, device, strict] = devices();
         let (mut failures, mut portable) = (Vec::new(), String::new());
-        for _ in 0..setting("WAVELIFT_SCALE", 1) {
+        for round in 0..setting("WAVELIFT_SCALE", 1) {
             let mut many = cases(&subjects, machine, self.rounds[0], 1, &mut rng);
             failures.extend(judge::run(machine, &mut many, interpreter));
             let mut few = cases(&subjects, machine, self.rounds[1], self.together, &mut rng);
             let wrong = judge::run(machine, &mut few, interpreter);
             if wrong.is_empty() {
+                // Each lane's answer is settled by now, so these must give the very same bits.
+                for flags in omissions(seed.wrapping_add(round)) {
+                    failures.extend(judge::run(
+                        machine,
+                        &mut few,
+                        &format!("{interpreter} {flags}"),
+                    ));
+                }
                 rng.shuffle(&mut few);
                 // gfx1030's opcodes all reach a device in waves of 32, which compile faster.
                 let is_sampled = !machine.is_gfx900() && machine.lanes == 64;
@@ -110,6 +117,10 @@ impl Group {
                 let end = if is_sampled { 2 * middle } else { few.len() };
                 failures.extend(judge::run(machine, &mut few[middle..end], device));
                 failures.extend(judge::run(machine, &mut few[..middle], strict));
+                // The interpreter needs no emulations, so only a device shows those without bets.
+                let sample = if round == 0 { middle.div_ceil(8) } else { middle };
+                let plain = format!("{device} --without all");
+                failures.extend(judge::run(machine, &mut few[..sample], &plain));
             }
             failures.extend(wrong);
             portable += &judge::as_lines(&few);
