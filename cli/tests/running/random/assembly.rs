@@ -174,7 +174,9 @@ pub fn program(rng: &mut Rng, machine: Machine, workitems: usize, stored: &[u8])
     let mut writer = Writer { left: rng.usize(3..14), rng, machine, groups, labels: 0 };
     let body = [writer.body(0), writer.body(0)].join(";");
     let mut lines: Vec<_> = body.split(';').map(|line| line.trim().to_owned()).collect();
-    for _ in 0..[0, 0, 1, 1, 2, 3][rng.usize(..6)] {
+    // A slip could make the lanes of one wide store overlap, and then any of them may win.
+    let slips = [0, 0, 1, 1, 2, 3][rng.usize(..6)] * u8::from(!body.contains("store_dwordx"));
+    for _ in 0..slips {
         slip(rng, &mut lines);
     }
     let start = format!(
