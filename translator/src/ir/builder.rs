@@ -28,9 +28,18 @@ struct State {
     scopes: Scopes,
     homes: Vec<BlockId>,
     current: BlockId,
-    /// The pure operations, with their hashes. Only those of one block are shared.
+    /// The constants and inputs, with their hashes.
+    floating: HashTable<(u32, Value)>,
+    /// Likewise the latest pure operations. Only those of one block are shared.
     built: HashTable<(u32, Value)>,
+    /// A quicker way to the constants among them.
+    recent: [Option<Value>; RECENT],
 }
+
+const RECENT: usize = 128;
+
+/// Operations to remember. A table that outgrows the processor's cache makes long code slow.
+const REMEMBERED: usize = 7000;
 
 impl State {
     fn append(&mut self, node: Node, known: Known, home: BlockId) -> Value {
@@ -39,6 +48,17 @@ impl State {
         self.scopes.push(&node);
         self.homes.push(home);
         Value(self.homes.len() as u32 - 1)
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let place = (FxBuildHasher.hash_one((ty, bits)) % RECENT as u64) as usize;
+        let is_it = |it: &Value| {
+            self.function[*it].ty == ty && self.function.as_constant(*it) == Some(bits)
+        };
+        self.recent[place].filter(is_it).unwrap_or_else(|| {
+            let value = self.share(Node::new(Op::Constant(bits), ty, &[]), Known::exactly(bits));
+            *self.recent[place].insert(value)
+        })
     }
 
     /// The equal value that was built before, or else a new one.
@@ -53,11 +73,15 @@ impl State {
             let is_it = |&(other, it): &(u32, Value)| {
                 other == hash && self.homes[it.index()] == home && self.function[it] == node
             };
-            if let Some(&(_, earlier)) = self.built.find(spread(hash), is_it) {
+            let table = if floats { &mut self.floating } else { &mut self.built };
+            if let Some(&(_, earlier)) = table.find(spread(hash), is_it) {
                 return earlier;
             }
             let entry = (hash, Value(self.homes.len() as u32));
-            self.built.insert_unique(spread(hash), entry, |&(hash, _)| spread(hash));
+            if !floats && table.len() == REMEMBERED {
+                table.clear();
+            }
+            table.insert_unique(spread(hash), entry, |&(hash, _)| spread(hash));
         }
         let value = self.append(node, known, home);
         if !floats {
@@ -97,12 +121,14 @@ impl Builder {
     pub fn with(traits: Traits, room: usize) -> Self {
         let (nodes, blocks) = (Vec::with_capacity(room), vec![Block::default()]);
         let state = State {
-            function: Function { traits, nodes, blocks },
+            function: Function { traits, is_swept: false, nodes, blocks },
             known: Vec::with_capacity(room),
             scopes: Scopes::with_capacity(room),
             homes: Vec::with_capacity(room),
             current: BlockId::ENTRY,
-            built: HashTable::with_capacity(room),
+            floating: HashTable::with_capacity(room.min(200)),
+            built: HashTable::with_capacity(room.min(REMEMBERED)),
+            recent: [None; RECENT],
         };
         Builder { state: RefCell::new(state), traits, nesting: Cell::new(0) }
     }
@@ -184,6 +210,12 @@ impl Builder {
         self.state.borrow_mut().current = block;
     }
 
+    /// Makes room for so many more operations in the current block.
+    pub fn reserve(&self, operations: usize) {
+        let state = &mut *self.state.borrow_mut();
+        state.function[state.current].body.reserve(operations);
+    }
+
     /// The block that defines a value; `None` for a constant or an input.
     pub fn home(&self, value: Value) -> Option<BlockId> {
         let state = self.state.borrow();
@@ -239,7 +271,7 @@ impl Builder {
         let mut state = self.state.borrow_mut();
         let known = Known::of(&node, self.traits, |value| state.known[value.index()]);
         match known.value().filter(|_| node.op.is_pure()) {
-            Some(bits) => state.share(Node::new(Op::Constant(bits), node.ty, &[]), known),
+            Some(bits) => state.constant(node.ty, bits),
             None => state.share(node, known),
         }
     }
@@ -270,7 +302,7 @@ impl Builder {
 impl Builder {
     pub fn constant(&self, ty: Type, bits: u64) -> Value {
         let bits = bits & ty.all_ones();
-        self.state.borrow_mut().share(Node::new(Op::Constant(bits), ty, &[]), Known::exactly(bits))
+        self.state.borrow_mut().constant(ty, bits)
     }
 
     pub fn bool(&self, value: bool) -> Value {

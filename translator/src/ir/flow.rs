@@ -18,11 +18,19 @@ impl Tree {
         parents[0] = 0;
         let mut changed = true;
         while std::mem::take(&mut changed) {
+            let mut passed_for = vec![0; parents.len()];
             for (node, sources) in predecessors.iter().enumerate().skip(1) {
                 let placed = sources.iter().copied().filter(|&it| parents[it as usize] != NONE);
                 let parent = placed.reduce(|mut a, mut b| {
+                    // What has been passed for this node is below `a` already.
                     while a != b {
-                        (a, b) = (a.min(b), parents[a.max(b) as usize]);
+                        if a < b && std::mem::replace(&mut passed_for[b as usize], node) == node {
+                            break;
+                        }
+                        match a < b {
+                            true => b = parents[b as usize],
+                            false => a = parents[a as usize],
+                        }
                     }
                     a
                 });

@@ -181,6 +181,8 @@ pub(crate) struct Traits {
 #[derive(Clone, Debug)]
 pub(crate) struct Function {
     pub traits: Traits,
+    /// It has no dead code and no redundant parameters. Any change clears this.
+    is_swept: bool,
     nodes: Vec<Node>,
     blocks: Vec<Block>,
 }
@@ -190,6 +192,10 @@ impl Function {
         Type::mask(self.lanes())
     }
 
+    pub fn is_swept(&self) -> bool {
+        self.is_swept
+    }
+
     pub fn lanes(&self) -> u32 {
         self.traits.lanes
     }
@@ -197,10 +203,6 @@ impl Function {
     /// Operations and parameters in blocks.
     pub fn size(&self) -> usize {
         self.blocks.iter().map(|block| block.parameters.len() + block.body.len()).sum()
-    }
-
-    pub fn block_ids(&self) -> impl Iterator<Item = BlockId> + use<> {
-        (0..self.blocks.len() as u32).map(BlockId)
     }
 
     /// The operands of a value, if it is this operation.
@@ -218,6 +220,7 @@ impl Function {
 
     /// Gives a value another operation, of the same type.
     pub fn redefine(&mut self, value: Value, op: Op, arguments: &[Value]) {
+        self.is_swept = false;
         self.nodes[value.index()] = Node::new(op, self[value].ty, arguments);
     }
 
@@ -250,7 +253,7 @@ impl Function {
         edges.filter(|edge| edge.target == old).for_each(|edge| edge.target = new);
     }
 
-    /// Removes the other values, and makes each use one of its `substitute`.
+    /// Sweeps the function: removes the other values, and makes each use one of its `substitute`.
     pub fn retain(&mut self, keeps: impl Fn(Value) -> bool, substitute: impl Fn(Value) -> Value) {
         for (value, node) in (0..).map(Value).zip(&mut self.nodes) {
             *node = if keeps(value) { node.map_arguments(&substitute) } else { Node::GONE };
@@ -271,6 +274,7 @@ impl Function {
             block.parameters.retain(|&it| keeps(it));
             block.body.retain(|&it| keeps(it));
         }
+        self.is_swept = true;
     }
 
     pub fn value_count(&self) -> usize {
@@ -359,6 +363,7 @@ impl Index<BlockId> for Function {
 
 impl IndexMut<BlockId> for Function {
     fn index_mut(&mut self, block: BlockId) -> &mut Block {
+        self.is_swept = false;
         &mut self.blocks[block.index()]
     }
 }

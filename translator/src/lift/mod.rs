@@ -44,7 +44,7 @@ pub(crate) fn lift(words: &[u32], layout: &Layout) -> Result<(Function, Summary)
     let (mut graph, mut modes) = (Graph::new(words, layout), Modes::default());
     let targets = calls::resolve(&mut graph, layout);
     loop {
-        let mut wave = Wave::new(layout, generation, 12 * graph.instructions.len());
+        let mut wave = Wave::new(layout, generation, 16 * graph.instructions.len());
         wave.named_lanes = rows::named_lanes(&graph);
         let mut lifter = Lifter {
             blocks: FxHashMap::default(),
@@ -96,6 +96,7 @@ impl Lifter<'_> {
         }
         while let Some((leader, mut mode)) = self.modes.next_block() {
             self.wave.ir.switch_to(self.blocks[&leader]);
+            self.wave.ir.reserve(64);
             self.wave.assume_mode(mode);
             let mut next = Some(leader.offset);
             while let Some(offset) = next {

@@ -43,7 +43,7 @@ impl State {
             State::Register(Register::Scc) => (517, Type::Bool),
             State::Mode => (518, Type::U32),
             State::Active => (519, Type::Bool),
-            State::Lane(index, lane) => (u32::from_le_bytes([lane, index, 1, 0]), Type::U32),
+            State::Lane(index, lane) => (520 + 64 * u32::from(index) + u32::from(lane), Type::U32),
         };
         let varies = matches!(self, State::Register(Register::Vector(_)) | State::Active);
         Variable { id, ty, scope: if varies { Scope::Lane } else { Scope::Wave } }
@@ -77,6 +77,9 @@ impl<'a> Wave<'a> {
 
     /// Tells the current block what holds of MODE on every way into it.
     pub fn assume_mode(&self, known: Known) {
+        if let Some(bits) = known.value() {
+            return self.set(State::Mode, self.ir.u32(bits as u32));
+        }
         let unknown = self.ir.and(self.get(State::Mode), known.unknown() as u32);
         self.set(State::Mode, self.ir.or(unknown, known.ones as u32));
     }
@@ -145,6 +148,9 @@ impl<'a> Wave<'a> {
     }
 
     pub fn set_mask(&self, registers: [Register; 2], mask: Value) {
+        if registers == EXEC && self.ir.type_of(mask) == self.ir.mask_type() {
+            return self.set(State::Active, self.ir.lane_bit(mask));
+        }
         for (register, word) in registers.into_iter().zip(self.ir.words(mask)) {
             self.set(register, word);
         }

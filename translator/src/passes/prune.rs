@@ -14,23 +14,32 @@ pub(super) struct Pruning {
 impl Pruning {
     pub fn of(function: &Function) -> Self {
         let order = function.reverse_postorder();
-        let incoming = Incoming::of(function, &order);
+        let mut entries = vec![0; function.block_count()];
+        order
+            .iter()
+            .flat_map(|&it| function[it].successors())
+            .for_each(|it| entries[it.index()] += 1);
         let original = |(value, node): (Value, &Node)| match node.op {
             Op::Same => node.arguments()[0],
             _ => value,
         };
-        let mut pruning = Pruning {
-            same_as: function.values().map(original).collect(),
-            live: vec![false; function.value_count()],
-            entries: function.block_ids().map(|it| incoming.edges(it).len() as u32).collect(),
-        };
-        pruning.merge_parameters(function, &order, &incoming);
-        pruning.mark_live(function, &order, &incoming);
+        let same_as = function.values().map(original).collect();
+        let mut pruning =
+            Pruning { same_as, live: vec![function.is_swept(); function.value_count()], entries };
+        if !function.is_swept() {
+            let incoming = Incoming::of(function, &order);
+            pruning.merge_parameters(function, &order, &incoming);
+            pruning.mark_live(function, &order, &incoming);
+        }
         pruning
     }
 
     pub fn keeps(&self, value: Value) -> bool {
         self.live[value.index()]
+    }
+
+    pub fn live_count(&self) -> usize {
+        self.live.iter().filter(|&&is_live| is_live).count()
     }
 
     /// The value that stands for this one.
@@ -67,25 +76,42 @@ impl Pruning {
     }
 
     fn mark_live(&mut self, function: &Function, order: &[BlockId], incoming: &Incoming) {
-        let mut needed = Vec::new();
-        for block in order.iter().map(|&block| &function[block]) {
-            needed.extend(block.body.iter().filter(|&&value| function[value].op.has_effect()));
-            needed.extend(block.terminator.condition());
-        }
-        while let Some(value) = needed.pop() {
-            let value = self.shorten(value);
-            if !std::mem::replace(&mut self.live[value.index()], true) {
+        // Going backwards, a value's uses come before it. What a parameter needs is followed at once.
+        let mut late = Vec::<Value>::new();
+        for block in order.iter().rev().map(|&block| &function[block]) {
+            block.terminator.condition().into_iter().for_each(|it| _ = self.mark(it));
+            for &value in block.body.iter().rev() {
+                let node = &function[value];
+                if self.live[value.index()] || node.op.has_effect() {
+                    self.live[value.index()] = true;
+                    node.arguments().iter().for_each(|&it| _ = self.mark(it));
+                }
+            }
+            late.extend(block.parameters.iter().filter(|it| self.live[it.index()]));
+            while let Some(value) = late.pop() {
                 match function[value].op {
-                    Op::Parameter(_) => needed.extend(incoming.arguments(value)),
-                    _ => needed.extend(function[value].arguments()),
+                    Op::Parameter(_) => {
+                        late.extend(incoming.arguments(value).filter_map(|it| self.mark(it)))
+                    }
+                    _ => late
+                        .extend(function[value].arguments().iter().filter_map(|&it| self.mark(it))),
                 }
             }
         }
+    }
+
+    /// Gives the value that is marked, if that is news.
+    fn mark(&mut self, value: Value) -> Option<Value> {
+        let value = self.shorten(value);
+        (!std::mem::replace(&mut self.live[value.index()], true)).then_some(value)
     }
 }
 
 /// Prunes a function where it stands, and folds nothing. Analyses want their input so.
 pub(crate) fn sweep(mut function: Function) -> Function {
+    if function.is_swept() {
+        return function;
+    }
     let pruning = Pruning::of(&function);
     function.retain(|value| pruning.keeps(value), |value| pruning.substitute(value));
     function

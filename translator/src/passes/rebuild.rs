@@ -49,7 +49,7 @@ pub(crate) fn simplify(function: &Function) -> Function {
 
 pub(super) fn rebuild(old: &Function, rewrite: &impl Rewrite) -> Function {
     let pruning = Pruning::of(old);
-    let room = old.values().filter(|&(value, _)| pruning.keeps(value)).count();
+    let room = if old.is_swept() { old.size() + 64 } else { pruning.live_count() };
     let copy = Copy {
         ir: Builder::with(rewrite.traits(old.traits), room + room / 4),
         old,
@@ -114,6 +114,7 @@ impl<R: Rewrite> Copier<'_, R> {
     fn block(&mut self, block: BlockId) -> Option<BlockId> {
         let copy @ Copy { ir, old, pruning, .. } = self.copy;
         self.current = block;
+        ir.reserve(old[block].body.len());
         for &value in old[block].body.iter().filter(|&&value| pruning.keeps(value)) {
             let node = old[value].map_arguments(|argument| self.value(argument));
             copy.set(value, self.rewrite.node(copy, value, node));
@@ -165,6 +166,8 @@ impl<R: Rewrite> Copier<'_, R> {
             self.waiting.push((edge.target, target));
             target
         });
-        Edge { target, arguments: kept().map(|(_, argument)| self.value(argument)).collect() }
+        let mut arguments = Vec::with_capacity(edge.arguments.len());
+        arguments.extend(kept().map(|(_, argument)| self.value(argument)));
+        Edge { target, arguments }
     }
 }

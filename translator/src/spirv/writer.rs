@@ -74,7 +74,7 @@ fn text(text: &str) -> Vec<Word> {
 pub(super) struct Writer {
     last_id: Word,
     capabilities: Vec<Capability>,
-    types: FxHashMap<Shape, Word>,
+    types: Vec<(Shape, Word)>,
     pointers: FxHashMap<(StorageClass, Word), Word>,
     constants: FxHashMap<(Type, u64), Word>,
     built_ins: FxHashMap<BuiltIn, Word>,
@@ -159,12 +159,10 @@ impl Writer {
             modes.put(Spv::ExecutionMode, &[MAIN, mode as Word], values);
         };
         declare(ExecutionMode::LocalSize, &[invocations, 1, 1]);
-        for ty in
-            [Type::F32, Type::F64].into_iter().filter(|&ty| self.types.contains_key(&ty.into()))
-        {
+        for ty in [Type::F32, Type::F64].into_iter().filter(|&ty| self.has_type(ty)) {
             declare(ExecutionMode::SignedZeroInfNanPreserve, &[ty.bits()]);
             // Some devices take one mode for all widths or none.
-            if !profile.is_fast || self.types.contains_key(&Type::F64.into()) {
+            if !profile.is_fast || self.has_type(Type::F64) {
                 declare(ExecutionMode::RoundingModeRTE, &[ty.bits()]);
             }
         }
@@ -199,9 +197,18 @@ impl Writer {
 
     pub fn type_id(&mut self, shape: impl Into<Shape>) -> Word {
         let shape = shape.into();
-        if let Some(&id) = self.types.get(&shape) {
-            return id;
+        match self.types.iter().find(|(known, _)| *known == shape) {
+            Some(&(_, id)) => id,
+            None => self.declare_type(shape),
         }
+    }
+
+    fn has_type(&self, ty: Type) -> bool {
+        self.types.iter().any(|&(shape, _)| shape == ty.into())
+    }
+
+    #[cold]
+    fn declare_type(&mut self, shape: Shape) -> Word {
         match shape {
             Shape::Plain(Type::F64) => self.require(Capability::Float64),
             Shape::Unsigned(8) => self.require(Capability::StorageBuffer8BitAccess),
@@ -218,7 +225,7 @@ impl Writer {
             Shape::Array(count) => (Spv::TypeArray, vec![self.type_id(Type::U32), self.u32(count)]),
         };
         let id = self.declare(op, None, &operands);
-        self.types.insert(shape, id);
+        self.types.push((shape, id));
         id
     }
 

@@ -1,5 +1,6 @@
 //! The registers that an operand names.
 
+use arrayvec::ArrayVec;
 use wavelift_decoder::{self as decoder, File};
 
 use super::{Context, Lifted};
@@ -8,6 +9,11 @@ use crate::lift::place::Place;
 use crate::lift::wave::{EXEC, VCC, Wave};
 use crate::mode::Field;
 use crate::{Reason, Register};
+
+/// The most registers in an operand of an instruction that is translated.
+const MAX_WORDS: usize = 16;
+
+type Words<T> = ArrayVec<T, MAX_WORDS>;
 
 /// What is added to the numbers of the instruction's registers: its vector registers, or for a
 /// scalar instruction its scalar ones.
@@ -35,11 +41,15 @@ impl Relative {
 
 impl Context<'_> {
     /// The registers of an operand that must have this many.
-    pub fn registers(&mut self, index: usize, wanted: usize) -> Lifted<Vec<Register>> {
+    fn registers(&mut self, index: usize, wanted: usize) -> Lifted<Words<Register>> {
         let run = |first: u16, count: u8, register: fn(u8) -> Register| {
-            (first..first + u16::from(count)).map(|n| n.try_into().ok().map(register)).collect()
+            let numbers = (first..first + u16::from(count)).take(MAX_WORDS);
+            numbers
+                .map(|n| n.try_into().ok().map(register))
+                .collect::<Option<_>>()
+                .filter(|_| usize::from(count) == wanted)
         };
-        let registers: Option<Vec<_>> = match self.take(index)? {
+        let registers: Option<Words<_>> = match self.take(index)? {
             decoder::Value::Register { file: File::Vector, index, count } => {
                 run(index, count, Register::Vector)
             }
@@ -49,11 +59,11 @@ impl Context<'_> {
             {
                 run(index, count, Register::Scalar)
             }
-            decoder::Value::Special { name: "vcc", .. } => Some(VCC.into()),
-            decoder::Value::Special { name: "exec", .. } => Some(EXEC.into()),
-            decoder::Value::Special { name, .. } => {
-                Register::named(name).filter(|&one| one != Register::Scc).map(|one| vec![one])
-            }
+            decoder::Value::Special { name: "vcc", .. } => Some(Words::from_iter(VCC)),
+            decoder::Value::Special { name: "exec", .. } => Some(Words::from_iter(EXEC)),
+            decoder::Value::Special { name, .. } => Register::named(name)
+                .filter(|&one| one != Register::Scc)
+                .map(|one| Words::from_iter([one])),
             _ => None,
         };
         let registers = registers.filter(|found| found.len() == wanted);
@@ -70,12 +80,13 @@ impl Context<'_> {
         index: usize,
         wanted: usize,
         offset: Option<Value>,
-    ) -> Lifted<Vec<Place>> {
+    ) -> Lifted<Words<Place>> {
+        let all = |place| Ok(std::iter::repeat_n(place, wanted.min(MAX_WORDS)).collect());
         if let decoder::Value::Special { name, .. } = self.take(index)? {
             match (name, wanted) {
-                ("null", _) => return Ok(vec![Place::Null; wanted]),
+                ("null", _) => return all(Place::Null),
                 ("flat_scratch", 2) | ("flat_scratch_lo" | "flat_scratch_hi", 1) => {
-                    return Ok(vec![Place::ScratchBase(self.offset); wanted]);
+                    return all(Place::ScratchBase(self.offset));
                 }
                 _ => {}
             }

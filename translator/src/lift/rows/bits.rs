@@ -1,6 +1,8 @@
 //! Integer meanings that scalar and vector instructions share. They take 32 or 64 bits, unless
 //! they speak of words.
 
+use arrayvec::ArrayVec;
+
 use crate::ir::{Builder, Op, Type, Value};
 use crate::lift::shapes::Flagged;
 
@@ -26,10 +28,10 @@ impl Builder {
     }
 
     /// The one or two words of a value, low first.
-    pub fn words(&self, value: Value) -> Vec<Value> {
+    pub fn words(&self, value: Value) -> ArrayVec<Value, 2> {
         match self.type_of(value) {
-            Type::U64 => vec![self.low(value), self.high(value)],
-            _ => vec![value],
+            Type::U64 => [self.low(value), self.high(value)].into(),
+            _ => ArrayVec::from_iter([value]),
         }
     }
 

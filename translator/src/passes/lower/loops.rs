@@ -29,7 +29,7 @@ pub(super) fn check_ahead(function: Function, setting: Setting) -> Function {
         .iter()
         .filter_map(|&it| Loop::at(&function, &flow, &incoming, &homes, it))
         .collect();
-    if loops.is_empty() {
+    if !loops.iter().any(Loop::ends_on_a_comparison) {
         return function;
     }
     let (bounds, ir) = (Bounds::of(&function, &flow, setting), Builder::resume(function.clone()));
@@ -116,6 +116,13 @@ impl<'a> Loop<'a> {
             let edges = function[self.entry.0].terminator.edges_mut().iter_mut();
             edges.filter(|edge| edge.target == self.header).for_each(|edge| *edge = ahead.into());
         });
+    }
+
+    fn ends_on_a_comparison(&self) -> bool {
+        let condition = self.function[self.latch.0].terminator.condition();
+        let test =
+            condition.map(|it| self.function.operands(it, Op::Not).map_or(it, |[test]| test));
+        test.is_some_and(|it| matches!(self.function[it].op, Op::Equal | Op::Less | Op::LessSigned))
     }
 
     /// How often the loop repeats, and whether that is sure and few enough.

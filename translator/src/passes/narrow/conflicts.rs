@@ -36,7 +36,7 @@ pub(super) fn check(
     let (touches, ranges) =
         touches(function, flow, addresses, &Origins::of(function, flow, layout));
     // Past this, comparing each access with each other would take too long.
-    let mut steps_left = 2_000_000 + 20 * function.value_count();
+    let mut steps_left = 100_000 + 20 * function.value_count();
     for &block in flow.order.iter().filter(|block| !ranges[block.index()].is_empty()) {
         let before = open_before(function, flow, block);
         let own = ranges[block.index()].clone();

@@ -61,6 +61,10 @@ pub(crate) fn narrow(function: &Function, layout: &Layout) -> Result<Function, O
     if !is_alone && acts_once_for_the_wave(function) {
         return Err(Observes::Once);
     }
+    // No compiler moves data between lanes for nothing, so this spares the analysis.
+    if function.values().any(|(_, node)| matches!(node.op, Op::Shuffle(_))) {
+        return Err(Observes::OtherLanes);
+    }
     let (flow, scopes) = (Flow::of(function), Scopes::of(function));
     let view = View::of(function, &flow, &scopes, layout.workitems())?;
     let proof = prove(&view);
