@@ -74,7 +74,7 @@ drift: build ## Check that results/ and the decoder's tables are what the solver
 	$(WAVELIFT) solve --target all --check
 	$(WAVELIFT) generate --check
 
-bench: bench-kernels bench-solver ## Run every benchmark
+bench: bench-kernels bench-tools bench-solver ## Run every benchmark
 
 bench-kernels: ## Time translated kernels beside their twins in GLSL
 	@scripts/setup.sh --bench

@@ -13,6 +13,7 @@ use clap::Args;
 use serde_json::json;
 use wavelift_objects::KernelMetadata;
 use wavelift_runner::{Bound, Cache, Geometry, Image, Kernel, Launch, Shader};
+use wavelift_translator::Optimizations;
 
 use self::argument::Spec;
 use self::element::Element;
@@ -120,7 +121,8 @@ impl Run {
             }
         }
         files::write_all(outputs.iter().map(|(path, bytes)| (*path, &**bytes)))?;
-        report(format, &name, device.name(), &shader, run_time)
+        let lost = layout.optimizations.without(shader.layout().optimizations);
+        report(format, &name, device.name(), (&shader, lost), run_time)
     }
 
     /// Bytes are passed as they are, since a kernel may mean to read them as another type. But
@@ -165,7 +167,7 @@ fn report(
     format: Format,
     kernel: &str,
     device: &str,
-    shader: &Shader,
+    (shader, lost): (&Shader, Optimizations),
     run_time: Duration,
 ) -> anyhow::Result<Outcome> {
     let (program, times) =
@@ -178,6 +180,7 @@ fn report(
             &json!({
                 "device": device, "translate_ms": translate, "compile_ms": compile, "run_ms": run,
                 "mapping": mapping_name(program), "why_exact": program.why_exact(),
+                "lost_bets": Vec::from_iter(lost.iter().map(|bet| bet.to_string())),
             }),
         )?,
         Format::Text => writeln!(
