@@ -255,16 +255,16 @@ fn with_no_driver_the_interpreter_still_runs_and_the_error_says_what_to_install(
     assert!(folder.wavelift_with("devices", &no_driver).succeeds().starts_with("cpu"));
 }
 
-/// lavapipe takes its width from this variable, and some versions then misreport it. Other
-/// drivers ignore it.
+/// lavapipe takes its width from this variable, and some versions then misreport it or crash.
+/// Other drivers ignore it.
 #[test]
 fn other_widths_of_lavapipe_are_right_or_refused() {
     let folder = Folder::new();
     let cases = ["lanes", "float"].map(|name| tests().join(format!("cases/gfx900/{name}.jsonl")));
     folder.write("cases", cases.map(|path| std::fs::read(path).unwrap()).concat());
-    for bits in ["128", "1024"] {
+    for bits in ["128", "512", "1024"] {
         let run = folder.wavelift_with("exec cases", &[("LP_NATIVE_VECTOR_WIDTH", bits.as_ref())]);
-        if bits != "1024" || !run.errors.contains("but runs narrower ones") {
+        if bits == "128" || !run.errors.contains("unset LP_NATIVE_VECTOR_WIDTH") {
             run.succeeds();
         }
     }

@@ -224,6 +224,11 @@ impl Offer {
                 p11.subgroup_supported_operations.contains(subgroup_operations).into(),
                 "subgroup vote, ballot and shuffle",
             ),
+            // Wider than that, some versions misreport their subgroups, and some crash.
+            (
+                (p12.driver_id != vk::DriverId::MESA_LLVMPIPE || p11.subgroup_size <= 8).into(),
+                "sound code for vectors of over 256 bits; unset LP_NATIVE_VECTOR_WIDTH",
+            ),
         ];
         needs.into_iter().find(|&(has, _)| has == vk::FALSE).map(|(_, need)| need)
     }

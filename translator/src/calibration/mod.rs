@@ -225,3 +225,15 @@ impl Trial {
         ir.resize(bits, Type::U64)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ballot_that_misses_lanes_is_refused() {
+        let mut left = user_data();
+        left[LANES_WORD] = LANES / 2;
+        assert_eq!(judge(&Profile::ideal(32), &left), Err(Unsuited::FalseWidth(32)));
+    }
+}
