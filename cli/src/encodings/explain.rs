@@ -137,7 +137,7 @@ fn summary(field: &NamedField) -> String {
 }
 
 /// The parts of a structured immediate, at their positions in the instruction.
-fn parts(field: &NamedField, tables: &Tables) -> Vec<(String, Vec<u8>)> {
+pub fn parts(field: &NamedField, tables: &Tables) -> Vec<(String, Vec<u8>)> {
     let spellings =
         tables.common.notation(&field.notation).into_iter().flat_map(|it| it.spellings.iter());
     let mut parts: Vec<(String, Vec<u8>)> = Vec::new();

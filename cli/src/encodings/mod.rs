@@ -3,12 +3,12 @@
 mod adoptions;
 mod decode;
 mod diff;
-mod explain;
-mod fields;
+pub mod explain;
+pub mod fields;
 mod hex;
 #[cfg(feature = "solver")]
 mod solving;
-mod tables;
+pub mod tables;
 
 use clap::Subcommand;
 
