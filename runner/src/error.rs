@@ -43,6 +43,23 @@ pub enum Error {
         /// The name of its error code.
         code: String,
     },
+    /// The device is of no more use, and nothing that it computed is trusted.
+    #[error(
+        "the device was lost: its driver crashed, or reset it, as drivers do when a kernel runs \
+         for more than a few seconds on a GPU that has a display"
+    )]
+    DeviceLost,
+    /// The driver ran out of memory.
+    #[error("the Vulkan driver could not {action}: the {of} is out of memory")]
+    OutOfMemory {
+        /// What was asked of it.
+        action: &'static str,
+        /// `device` or `host`.
+        of: &'static str,
+    },
+    /// [`crate::halt`] was called.
+    #[error("the run was interrupted")]
+    Halted,
     /// The validation layer complained.
     #[error("the Vulkan validation layer reported: {0}")]
     Validation(String),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use wavelift_objects::{CodeObject, Referent, Relocation};
+use wavelift_translator::interface::PAGE_BYTES;
 use wavelift_translator::{Layout, Target};
 
 use crate::{Error, Memory};
@@ -80,6 +81,13 @@ impl<'a> Image<'a> {
     /// A layout for the function at `code`, with no inputs.
     pub fn layout(&self, code: Range<u64>) -> Result<Layout, Error> {
         self.check_movable(&code)?;
+        // Compilers take the low bits of a variable's address for granted.
+        if let Some(it) = self.object.sections().iter().find(|it| it.alignment > PAGE_BYTES) {
+            return Err(Error::Unmodelled(format!(
+                "section {} needs an alignment of {} bytes, and at most {PAGE_BYTES} is modelled",
+                it.name, it.alignment
+            )));
+        }
         let target = self.object.target().processor.parse::<Target>();
         let mut layout = Layout::new(target.map_err(|error| Error::Unmodelled(error.to_string()))?);
         let text = self.object.sections().iter().filter(|section| section.executable);

@@ -56,6 +56,8 @@ pub struct Section {
     pub name: String,
     /// Where it is loaded.
     pub addresses: Range<u64>,
+    /// What its address has to be a multiple of, wherever the image is loaded.
+    pub alignment: u64,
     /// Whether it holds instructions.
     pub executable: bool,
     /// Whether kernels may write to it.
@@ -110,6 +112,7 @@ impl CodeObject {
         let text = Section {
             name: ".text".into(),
             addresses: 0..code.as_ref().len() as u64,
+            alignment: 4,
             executable: true,
             writable: false,
             place: Place::default(),

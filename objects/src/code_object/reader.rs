@@ -155,6 +155,7 @@ impl<'a> Reader<'a> {
             object.sections.push(Section {
                 name,
                 addresses: address..address + size,
+                alignment: section.sh_addralign(LE).max(1),
                 executable: has(section, elf::SHF_EXECINSTR),
                 writable: has(section, elf::SHF_WRITE),
                 place,

@@ -15,8 +15,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 
 pub(crate) use surroundings::surroundings;
+
+use crate::halt::Work;
 
 /// It ends with the format's version.
 const SIGNATURE: &[u8] = b"wavelift cache 1";
@@ -84,6 +87,17 @@ impl Cache {
         Cache { keeps_pipelines: false, ..self }
     }
 
+    /// Where the entries are.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Tries whether an entry could be written, which creates the folder.
+    pub fn check(&self) -> io::Result<()> {
+        let _work = Work::start().ok_or(io::ErrorKind::Interrupted)?;
+        self.new_file()?.write_all(SIGNATURE)
+    }
+
     fn path(&self, key: &Key) -> PathBuf {
         let digits = String::from_iter(key.0.map(|byte| format!("{byte:02x}")));
         self.folder.join(digits + EXTENSION)
@@ -92,11 +106,17 @@ impl Cache {
     pub(crate) fn get(&self, key: &Key) -> Option<Vec<u8>> {
         let path = self.path(key);
         let found = self.read(&path, key);
-        found.inspect_err(|error| tracing::debug!("cannot use {}: {error}", path.display())).ok()
+        let report = |error: &io::Error| match error.kind() {
+            io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof => {
+                tracing::warn!("{} is damaged, and is made again", path.display());
+            }
+            _ => tracing::debug!("cannot use {}: {error}", path.display()),
+        };
+        found.inspect_err(report).ok()
     }
 
     fn read(&self, path: &Path, key: &Key) -> io::Result<Vec<u8>> {
-        let damaged = || io::Error::other("it is damaged, or of another version");
+        let damaged = || io::Error::from(io::ErrorKind::InvalidData);
         // Opening a pipe could block.
         let metadata = fs::metadata(path)?;
         if !metadata.is_file() || metadata.len() > self.most_bytes {
@@ -124,16 +144,21 @@ impl Cache {
         let header = key.header(contents);
         let room = self.most_bytes.checked_sub((header.len() + contents.len()) as u64);
         let room = room.ok_or(io::ErrorKind::FileTooLarge)?;
-        let mut folder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.folder)?;
+        let _work = Work::start().ok_or(io::ErrorKind::Interrupted)?;
+        let mut file = self.new_file()?;
         self.trim(room, self.most_entries - 1)?;
-        let mut file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(&self.folder)?;
         file.write_all(&header)?;
         file.write_all(contents)?;
         file.persist(self.path(key))?;
         Ok(())
+    }
+
+    fn new_file(&self) -> io::Result<NamedTempFile> {
+        let mut folder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(&self.folder)?;
+        tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(&self.folder)
     }
 
     /// Removes the entries that were used longest ago. Another process may be doing the same.

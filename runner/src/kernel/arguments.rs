@@ -55,9 +55,9 @@ impl Kernel<'_> {
         if metadata.kernarg_size > MAX_SEGMENT_BYTES {
             return Err(Error::Limit(format!("the arguments take over {MAX_SEGMENT_BYTES} bytes")));
         }
-        if self.image.object.kernels().iter().any(|kernel| kernel.name == CONSTRUCTORS) {
+        if let Some(first) = self.constructors() {
             return Err(Error::Unmodelled(format!(
-                "the code object has constructors, and running `{CONSTRUCTORS}` first is not modelled"
+                "the code object has constructors, and running `{first}` first is not modelled"
             )));
         }
 
@@ -101,6 +101,14 @@ impl Kernel<'_> {
         runtime.finish(segment, &mut memory);
         self.image.load(&mut memory);
         Ok(Bound { layout, memory, buffers })
+    }
+
+    /// The name of a kernel that a loader would run before any other.
+    fn constructors(&self) -> Option<&str> {
+        let object = self.image.object;
+        let kind = |kernel| object.metadata(kernel).ok().and_then(|it| it.kind.as_deref());
+        let mut kernels = object.kernels().iter();
+        kernels.find(|it| it.name == CONSTRUCTORS || kind(it) == Some("init")).map(|it| &*it.name)
     }
 
     /// The compiler has assumed the metadata's sizes, so any other could give wrong answers.

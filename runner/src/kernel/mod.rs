@@ -23,6 +23,9 @@ use crate::{Error, Image};
 /// pieces.
 pub(crate) const WIDEST_LOAD: usize = 64;
 
+/// The user SGPRs that a dispatch can set up.
+const MAX_USER_SGPRS: u32 = 16;
+
 /// Before gfx10 the descriptor counts them in eights, and the hardware allocates sixteen at a time.
 fn allocated_sgprs(descriptor: &Descriptor) -> u32 {
     let granulated = descriptor.program_resources[0] >> 6 & 0xf;
@@ -125,6 +128,13 @@ impl<'a> Kernel<'a> {
                 "the kernel descriptor makes arithmetic exceptions trap, which is not modelled"
                     .into(),
             ));
+        }
+        let count = descriptor.user_sgpr_count;
+        if count > MAX_USER_SGPRS {
+            return Err(Error::Unmodelled(format!(
+                "the kernel descriptor asks for {count} user SGPRs, and {} has {MAX_USER_SGPRS}",
+                layout.target
+            )));
         }
         layout.mode = mode(&descriptor.float_mode);
 

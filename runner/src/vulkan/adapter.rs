@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, FromBytesUntilNulError};
 
-use ash::khr::shader_maximal_reconvergence as reconvergence;
+use ash::khr::{portability_subset, shader_maximal_reconvergence as reconvergence};
 use ash::vk;
 use wavelift_translator::{Denormals, Profile};
 
@@ -34,7 +34,10 @@ pub(super) struct Adapter {
     /// Tells this device under this driver from every other.
     pub identity: Key,
     pub limits: vk::PhysicalDeviceLimits,
+    /// The most bytes in one buffer with memory of its own.
     pub max_allocation: u64,
+    /// It is layered on another interface, and whoever opens it has to acknowledge that.
+    pub is_portability_subset: bool,
     pub queue_family: u32,
     /// Valid bits in the queue's timestamps; zero if it has none.
     pub timestamp_bits: u32,
@@ -133,7 +136,8 @@ impl Adapter {
             identity,
             listing: Listing { name, driver, lacks: offer.lacks() },
             limits: offer.core.limits,
-            max_allocation: v11.max_memory_allocation_size,
+            max_allocation: v11.max_memory_allocation_size.min(v13.max_buffer_size),
+            is_portability_subset: offer.is_portability_subset,
             queue_family: queue.map_or(0, |(index, _)| index),
             timestamp_bits: queue.map_or(0, |(_, family)| family.timestamp_valid_bits),
             pinned_subgroups: pins.then_some(v13.max_compute_workgroup_subgroups),
@@ -165,6 +169,7 @@ struct Offer {
     >,
     queue_families: Vec<vk::QueueFamilyProperties>,
     maximal_reconvergence: bool,
+    is_portability_subset: bool,
 }
 
 impl Offer {
@@ -190,10 +195,10 @@ impl Offer {
             instance.enumerate_device_extension_properties(handle).unwrap_or_default()
         };
         offer.core_features = features.features;
+        let has = |name| extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
         // The extension's one feature is mandatory.
-        offer.maximal_reconvergence = extensions
-            .iter()
-            .any(|offered| offered.extension_name_as_c_str() == Ok(reconvergence::NAME));
+        offer.maximal_reconvergence = has(reconvergence::NAME);
+        offer.is_portability_subset = has(portability_subset::NAME);
         offer
     }
 
@@ -205,7 +210,10 @@ impl Offer {
     fn lacks(&self) -> Option<&'static str> {
         use vk::SubgroupFeatureFlags as Subgroup;
         let (Versions(p11, p12, _), Versions(f11, f12, f13)) = (&self.properties, &self.features);
-        let subgroup_operations = Subgroup::VOTE | Subgroup::BALLOT | Subgroup::SHUFFLE;
+        let subgroup_operations =
+            Subgroup::BASIC | Subgroup::VOTE | Subgroup::BALLOT | Subgroup::SHUFFLE;
+        let has_subgroups = p11.subgroup_supported_operations.contains(subgroup_operations)
+            && p11.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE);
         let needs = [
             ((self.core.api_version >= vk::API_VERSION_1_3).into(), "Vulkan 1.3"),
             (self.compute_queue().is_some().into(), "a compute queue"),
@@ -213,17 +221,16 @@ impl Offer {
             (f11.storage_buffer16_bit_access, "storageBuffer16BitAccess"),
             (f12.storage_buffer8_bit_access, "storageBuffer8BitAccess"),
             (f12.buffer_device_address, "bufferDeviceAddress"),
+            (f12.vulkan_memory_model, "vulkanMemoryModel"),
             (f12.vulkan_memory_model_device_scope, "vulkanMemoryModelDeviceScope"),
+            (f13.subgroup_size_control, "subgroupSizeControl"),
             (f13.compute_full_subgroups, "computeFullSubgroups"),
             (p12.shader_rounding_mode_rte_float32, "shaderRoundingModeRTEFloat32"),
             (
                 p12.shader_signed_zero_inf_nan_preserve_float32,
                 "shaderSignedZeroInfNanPreserveFloat32",
             ),
-            (
-                p11.subgroup_supported_operations.contains(subgroup_operations).into(),
-                "subgroup vote, ballot and shuffle",
-            ),
+            (has_subgroups.into(), "subgroup vote, ballot and shuffle"),
             // Wider than that, some versions misreport their subgroups, and some crash.
             (
                 (p12.driver_id != vk::DriverId::MESA_LLVMPIPE || p11.subgroup_size <= 8).into(),

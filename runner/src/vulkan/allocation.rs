@@ -48,28 +48,48 @@ impl<'a> Allocation<'a> {
             let memory = gpu.instance.raw.get_physical_device_memory_properties(gpu.adapter.handle);
             (gpu.raw.get_buffer_memory_requirements(buffer), memory)
         };
-        let with = |flags: Flags| {
-            let mut types = (0..).zip(memory.memory_types_as_slice());
-            let is_allowed = |index: u32| requirements.memory_type_bits >> index & 1 != 0;
-            types.find(|&(index, kind)| is_allowed(index) && kind.property_flags.contains(flags))
-        };
-        let (index, _) = (with(needed | preferred).or_else(|| with(needed)))
-            .ok_or_else(|| Error::Limit(format!("{} has no {needed:?} memory", gpu.name())))?;
         let mut addressable =
             vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-        let info = vk::MemoryAllocateInfo::default()
-            .allocation_size(requirements.size)
-            .memory_type_index(index)
-            .push_next(&mut addressable);
+        let info = vk::MemoryAllocateInfo::default().allocation_size(requirements.size);
+        let info = info.push_next(&mut addressable);
+        // A heap can be full while another has room.
+        let mut outcome = Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+        for index in memory_types(&memory, requirements, needed, preferred) {
+            if outcome == Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) {
+                // SAFETY: the buffer allows the type, whose heap is large enough.
+                outcome = unsafe { gpu.raw.allocate_memory(&info.memory_type_index(index), None) };
+            }
+        }
+        allocation.memory = outcome.or_fail("allocate memory")?;
         // SAFETY: the memory has the size and a type that the buffer asked for.
         unsafe {
-            allocation.memory = gpu.raw.allocate_memory(&info, None).or_fail("allocate memory")?;
             gpu.raw.bind_buffer_memory(buffer, allocation.memory, 0).or_fail("bind memory")?;
             let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
             allocation.address = gpu.raw.get_buffer_device_address(&info);
         }
         Ok(allocation)
     }
+}
+
+/// The indices of the types that can hold a buffer, the best first.
+fn memory_types(
+    memory: &vk::PhysicalDeviceMemoryProperties,
+    requirements: vk::MemoryRequirements,
+    needed: Flags,
+    preferred: Flags,
+) -> Vec<u32> {
+    // Any other property needs a feature that is not enabled.
+    let usable =
+        Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
+    let mut types = Vec::from_iter((0..).zip(memory.memory_types_as_slice()));
+    types.retain(|&(index, kind)| {
+        requirements.memory_type_bits >> index & 1 != 0
+            && kind.property_flags.contains(needed)
+            && usable.contains(kind.property_flags)
+            && requirements.size <= memory.memory_heaps[kind.heap_index as usize].size
+    });
+    types.sort_by_key(|(_, kind)| !kind.property_flags.contains(preferred));
+    types.into_iter().map(|(index, _)| index).collect()
 }
 
 impl Drop for Allocation<'_> {
@@ -105,10 +125,38 @@ impl<'a> Mapped<'a> {
         unsafe { self.bytes.as_mut() }
     }
 
-    /// The first word, which a running shader may be reading.
+    /// The first word, which the device may be using.
     pub fn flag(&self) -> &AtomicU32 {
         assert!(self.bytes.len() >= size_of::<u32>());
         // SAFETY: mappings are aligned to at least 64 bytes, and `bytes` cannot be called meanwhile.
         unsafe { self.bytes.cast().as_ref() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_type_is_usable_only_with_room_in_its_heap_and_with_no_feature_needed() {
+        let shared = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+        let types = [
+            (Flags::DEVICE_LOCAL, 0),
+            (shared, 0),
+            (shared | Flags::DEVICE_LOCAL | Flags::DEVICE_COHERENT_AMD, 0),
+            (shared | Flags::DEVICE_LOCAL, 1),
+        ];
+        let types =
+            types.map(|(property_flags, heap_index)| vk::MemoryType { property_flags, heap_index });
+        let heaps = [1000, 100].map(|size| vk::MemoryHeap::default().size(size));
+        let memory = vk::PhysicalDeviceMemoryProperties::default();
+        let memory = memory.memory_types(&types).memory_heaps(&heaps);
+        let choose = |size, memory_type_bits| {
+            let requirements = vk::MemoryRequirements { size, alignment: 4, memory_type_bits };
+            memory_types(&memory, requirements, shared, Flags::DEVICE_LOCAL)
+        };
+        assert_eq!(choose(100, 0b1111), [3, 1]);
+        assert_eq!(choose(101, 0b1111), [1]);
+        assert_eq!(choose(100, 0b1101), [3]);
     }
 }

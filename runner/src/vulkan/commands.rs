@@ -1,15 +1,22 @@
 //! Records commands, submits them and waits.
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use ash::prelude::VkResult;
 use ash::vk;
 
-use super::allocation::Allocation;
+use super::allocation::{Allocation, Mapped};
+use super::gpu::State;
 use super::{Attempt, Gpu};
 use crate::Error;
+use crate::halt::is_halted;
 
 /// How long a shader has to notice the abort flag before the device is given up.
 const GRACE: Duration = Duration::from_secs(3);
+
+/// How long a dispatch may run on before a halt is noticed.
+const HALT_LATENCY: Duration = Duration::from_millis(50);
 
 pub(super) struct Commands<'a> {
     gpu: &'a Gpu,
@@ -17,12 +24,15 @@ pub(super) struct Commands<'a> {
     buffer: vk::CommandBuffer,
     fence: vk::Fence,
     timestamps: vk::QueryPool,
+    /// A word that is zero until the device has done all else in a submission.
+    receipt: Mapped<'a>,
 }
 
 impl<'a> Commands<'a> {
     pub fn new(gpu: &'a Gpu) -> Result<Self, Error> {
         let (pool, buffer, fence, timestamps) = Default::default();
-        let mut commands = Commands { gpu, pool, buffer, fence, timestamps };
+        let receipt = Mapped::new(gpu, 4, vk::MemoryPropertyFlags::empty())?;
+        let mut commands = Commands { gpu, pool, buffer, fence, timestamps, receipt };
         let (device, action) = (&gpu.raw, "prepare to record commands");
         // SAFETY: each description is complete, and names only live handles.
         unsafe {
@@ -55,8 +65,8 @@ impl<'a> Commands<'a> {
         self.wait(Duration::MAX).map(drop)
     }
 
-    /// Runs what `record` records, and gives its time on the device. After `timeout` it calls
-    /// `abort`, and gives `None`.
+    /// Runs what `record` records, and gives its time on the device. After `timeout` or a halt
+    /// it calls `abort`, and gives `None`.
     pub fn timed(
         &self,
         record: impl FnOnce(vk::CommandBuffer),
@@ -77,7 +87,7 @@ impl<'a> Commands<'a> {
             record(commands);
             stamp(1);
         })?;
-        if !self.wait(timeout)? {
+        if !self.wait_unless_halted(timeout)? {
             abort();
             return if self.wait(GRACE)? { Ok(None) } else { Err(Error::TimedOut(timeout)) };
         }
@@ -87,8 +97,9 @@ impl<'a> Commands<'a> {
         let mut stamps = [0u64; 2];
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: both queries were written by work that has finished.
-        unsafe { self.gpu.raw.get_query_pool_results(self.timestamps, 0, &mut stamps, flags) }
-            .or_fail("read its clock")?;
+        let read =
+            unsafe { self.gpu.raw.get_query_pool_results(self.timestamps, 0, &mut stamps, flags) };
+        self.check(read, "read its clock")?;
         let ticks = stamps[1].wrapping_sub(stamps[0]) & u64::MAX >> (64 - bits);
         let nanoseconds = ticks as f64 * f64::from(self.gpu.adapter.limits.timestamp_period);
         Ok(Some(Duration::from_nanos(nanoseconds as u64)))
@@ -96,11 +107,13 @@ impl<'a> Commands<'a> {
 
     /// Each submission ends with a barrier that makes its writes visible to the next and to the host.
     fn submit(&self, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<(), Error> {
-        if self.gpu.is_stuck.get() {
-            return Err(Error::Limit(format!(
-                "{} is still running an earlier kernel",
-                self.gpu.name()
-            )));
+        match self.gpu.state.get() {
+            State::Idle => self.receipt.flag().store(0, Ordering::SeqCst),
+            State::Lost => return Err(Error::DeviceLost),
+            State::Busy => {
+                let name = self.gpu.name();
+                return Err(Error::Limit(format!("{name} is still running an earlier kernel")));
+            }
         }
         let (device, buffers, action) = (&self.gpu.raw, [self.buffer], "accept commands");
         // SAFETY: the previous submission has finished, so the pool and the fence are free.
@@ -110,10 +123,14 @@ impl<'a> Commands<'a> {
             device.begin_command_buffer(self.buffer, &Default::default()).or_fail(action)?;
             record(device, self.buffer);
             self.barrier();
+            device.cmd_fill_buffer(self.buffer, self.receipt.allocation.buffer, 0, 4, 1);
+            self.barrier();
             device.end_command_buffer(self.buffer).or_fail(action)?;
             let submission = vk::SubmitInfo::default().command_buffers(&buffers);
-            device.queue_submit(self.gpu.queue, &[submission], self.fence).or_fail(action)
+            self.check(device.queue_submit(self.gpu.queue, &[submission], self.fence), action)?;
         }
+        self.gpu.state.set(State::Busy);
+        Ok(())
     }
 
     /// While recording, makes all later work wait for all earlier work and see its writes.
@@ -130,16 +147,38 @@ impl<'a> Commands<'a> {
         }
     }
 
-    /// Whether the submission finished in time. Until it has, the device counts as stuck.
+    /// Whether the submission finished in time. A lost device may say that it has, so the receipt
+    /// has the last word.
     fn wait(&self, timeout: Duration) -> Result<bool, Error> {
         let nanoseconds = timeout.as_nanos().try_into().unwrap_or(u64::MAX);
         // SAFETY: the fence belongs to the last submission.
-        let outcome = unsafe { self.gpu.raw.wait_for_fences(&[self.fence], true, nanoseconds) };
-        self.gpu.is_stuck.set(outcome.is_err());
-        match outcome {
-            Err(vk::Result::TIMEOUT) => Ok(false),
-            other => other.map(|()| true).or_fail("finish the work"),
+        match unsafe { self.gpu.raw.wait_for_fences(&[self.fence], true, nanoseconds) } {
+            Err(vk::Result::TIMEOUT) => return Ok(false),
+            Ok(()) if self.receipt.flag().load(Ordering::SeqCst) == 0 => {
+                self.check(Err(vk::Result::ERROR_DEVICE_LOST), "finish the work")?;
+            }
+            other => self.check(other, "finish the work")?,
         }
+        self.gpu.state.set(State::Idle);
+        Ok(true)
+    }
+
+    /// As [`Self::wait`], but a halt ends the wait too.
+    fn wait_unless_halted(&self, timeout: Duration) -> Result<bool, Error> {
+        let start = Instant::now();
+        while !self.wait(timeout.saturating_sub(start.elapsed()).min(HALT_LATENCY))? {
+            if is_halted() || start.elapsed() >= timeout {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn check(&self, outcome: VkResult<()>, action: &'static str) -> Result<(), Error> {
+        if outcome == Err(vk::Result::ERROR_DEVICE_LOST) {
+            self.gpu.state.set(State::Lost);
+        }
+        outcome.or_fail(action)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
-use ash::khr::shader_maximal_reconvergence as reconvergence;
+use ash::khr::{portability_subset, shader_maximal_reconvergence as reconvergence};
 use ash::vk;
 use wavelift_translator::{Denormals, Profile};
 
@@ -19,8 +19,16 @@ pub(crate) struct Gpu {
     pub(super) queue: vk::Queue,
     pub(super) adapter: Adapter,
     pub(super) instance: ManuallyDrop<Instance>,
-    /// Some work never finished. Whatever it may be using is leaked, and nothing more is run.
-    pub(super) is_stuck: Cell<bool>,
+    pub(super) state: Cell<State>,
+}
+
+/// Unless a device is idle, whatever it may be using is leaked, and nothing more is run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum State {
+    Idle,
+    /// Some work has not been seen to finish.
+    Busy,
+    Lost,
 }
 
 impl Gpu {
@@ -41,7 +49,7 @@ impl Gpu {
             queue,
             adapter,
             instance: ManuallyDrop::new(instance),
-            is_stuck: Cell::new(false),
+            state: Cell::new(State::Idle),
         })
     }
 
@@ -68,7 +76,7 @@ impl Gpu {
 
     /// Runs a wrapper's clean-up, unless the device may still be using its handles.
     pub(super) fn release(&self, destroy: impl FnOnce(&ash::Device)) {
-        if !self.is_stuck.get() {
+        if self.state.get() == State::Idle {
             destroy(&self.raw);
         }
     }
@@ -99,17 +107,22 @@ fn create_device(instance: &Instance, adapter: &Adapter) -> Result<ash::Device, 
         .push_next(&mut v11)
         .push_next(&mut v12)
         .push_next(&mut v13);
-    let extensions = [reconvergence::NAME.as_ptr()];
+    let mut extensions = Vec::new();
     if adapter.candidate.maximal_reconvergence {
-        info = info.enabled_extension_names(&extensions).push_next(&mut reconverges);
+        extensions.push(reconvergence::NAME.as_ptr());
+        info = info.push_next(&mut reconverges);
     }
+    if adapter.is_portability_subset {
+        extensions.push(portability_subset::NAME.as_ptr());
+    }
+    let info = info.enabled_extension_names(&extensions);
     // SAFETY: `info` borrows all that it points to, and asks only for what the adapter offers.
     unsafe { instance.raw.create_device(adapter.handle, &info, None) }.or_fail("open the device")
 }
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        if !self.is_stuck.get() {
+        if self.state.get() == State::Idle {
             // SAFETY: all work has finished, and the instance is not used again.
             unsafe {
                 self.raw.destroy_device(None);

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ash::ext::{debug_utils, validation_features};
+use ash::khr::portability_enumeration;
 use ash::vk;
 
 use super::Attempt;
@@ -41,6 +42,25 @@ fn loader() -> Result<&'static ash::Entry, Error> {
     LOADER.get_or_init(|| unsafe { ash::Entry::load() }.ok()).as_ref().ok_or(NO_LOADER)
 }
 
+fn offers(loader: &ash::Entry, extension: &CStr) -> bool {
+    // SAFETY: the call has no preconditions.
+    let all = unsafe { loader.enumerate_instance_extension_properties(None) };
+    all.unwrap_or_default().iter().any(|it| it.extension_name_as_c_str() == Ok(extension))
+}
+
+/// The version of Vulkan that the system's loader has, such as `1.3.239`.
+pub fn loader_version() -> Result<String, Error> {
+    // SAFETY: the call has no preconditions.
+    let version = unsafe { loader()?.try_enumerate_instance_version() }.or_fail("start")?;
+    let parts = [vk::api_version_major, vk::api_version_minor, vk::api_version_patch];
+    Ok(parts.map(|part| part(version.unwrap_or(vk::API_VERSION_1_0)).to_string()).join("."))
+}
+
+/// Whether [`crate::DeviceOptions::validate`] can be used.
+pub fn has_validation_layer() -> bool {
+    Instance::new(true).is_ok()
+}
+
 impl Instance {
     pub fn new(validate: bool) -> Result<Self, Error> {
         let loader = loader()?;
@@ -49,14 +69,20 @@ impl Instance {
             .api_version(vk::API_VERSION_1_3);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
         let layers = [VALIDATION_LAYER.as_ptr()];
-        let extensions = [debug_utils::NAME.as_ptr(), validation_features::NAME.as_ptr()];
+        let mut extensions = Vec::new();
+        // Without this the loader hides drivers that are layered on another interface, as MoltenVK is.
+        if offers(loader, portability_enumeration::NAME) {
+            extensions.push(portability_enumeration::NAME.as_ptr());
+            info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        }
         let hazards = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut features =
             vk::ValidationFeaturesEXT::default().enabled_validation_features(&hazards);
         if validate {
-            info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions);
-            info = info.push_next(&mut features);
+            extensions.extend([debug_utils::NAME, validation_features::NAME].map(CStr::as_ptr));
+            info = info.enabled_layer_names(&layers).push_next(&mut features);
         }
+        let info = info.enabled_extension_names(&extensions);
         // SAFETY: `info` borrows everything that it points to.
         let raw = match unsafe { loader.create_instance(&info, None) } {
             Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => return Err(NO_DRIVER),

@@ -15,9 +15,11 @@ mod resident;
 mod stored;
 
 use ash::prelude::VkResult;
+use ash::vk;
 
 pub use adapter::{Listing, list_devices};
 pub(crate) use gpu::Gpu;
+pub use instance::{has_validation_layer, loader_version};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use resident::Resident;
 
@@ -30,6 +32,11 @@ trait Attempt<T> {
 
 impl<T> Attempt<T> for VkResult<T> {
     fn or_fail(self, action: &'static str) -> Result<T, Error> {
-        self.map_err(|code| Error::Driver { action, code: format!("{code:?}") })
+        self.map_err(|code| match code {
+            vk::Result::ERROR_DEVICE_LOST => Error::DeviceLost,
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => Error::OutOfMemory { action, of: "device" },
+            vk::Result::ERROR_OUT_OF_HOST_MEMORY => Error::OutOfMemory { action, of: "host" },
+            _ => Error::Driver { action, code: format!("{code:?}") },
+        })
     }
 }

@@ -50,6 +50,13 @@ impl<'a> Pipeline<'a> {
 
     /// A shader from elsewhere, whose first `bindings` of set 0 are storage buffers.
     pub fn foreign(gpu: &'a Gpu, words: &[u32], bindings: u32) -> Result<Self, Error> {
+        let most = gpu.adapter.limits.max_per_stage_descriptor_storage_buffers;
+        if bindings > most {
+            let name = gpu.name();
+            return Err(Error::Limit(format!(
+                "the shader binds {bindings} buffers, and {name} allows {most}"
+            )));
+        }
         Pipeline::build(gpu, words, 1, (bindings, None), vk::PipelineCache::null())
     }
 

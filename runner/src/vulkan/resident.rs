@@ -15,6 +15,7 @@ use super::allocation::{Allocation, Mapped};
 use super::batches::Batches;
 use super::bindings::Bindings;
 use super::pipeline::CONSTANT_BYTES;
+use crate::halt::{Work, is_halted};
 use crate::memory::Arena;
 use crate::{Buffer, Error, Launch, Memory};
 
@@ -126,7 +127,10 @@ impl<'a> Resident<'a> {
     fn dispatch(&mut self, memory: &Memory) -> Result<Duration, Error> {
         let commands = &self.pipeline.commands;
         self.abort.flag().store(0, Ordering::SeqCst);
-        let time = self.run_grid()?;
+        let work = Work::start().ok_or(Error::Halted)?;
+        let time = self.run_grid();
+        drop(work);
+        let time = if is_halted() { Err(Error::Halted) } else { time }?;
         commands.copy(self.at(0), (&self.control.allocation, 0), CONTROL_BYTES as u64)?;
         self.arena.check(memory, self.base, self.control.bytes())?;
         let time = time.ok_or(Error::TimedOut(self.timeout))?;
@@ -140,7 +144,7 @@ impl<'a> Resident<'a> {
         let (start, mut total, mut batches) =
             (Instant::now(), Duration::ZERO, self.batches.iter().peekable());
         let uniforms = self.uniforms.as_ref().map(|(set, _)| set);
-        while batches.peek().is_some() {
+        while batches.peek().is_some() && !is_halted() {
             let record = |commands| {
                 for (index, (first, size)) in batches.by_ref().take(DISPATCHES).enumerate() {
                     if index > 0 && pipeline.spill_bytes > 0 {
