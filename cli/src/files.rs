@@ -1,11 +1,28 @@
 //! Writes files so that a failure or an interruption never leaves half of one.
 
-use std::fs::{self, OpenOptions};
-use std::io::{self, Write};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, ensure};
-use tempfile::NamedTempFile;
+
+/// The temporary files that exist. They are made, renamed and removed only under this lock.
+static COPIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn copies() -> MutexGuard<'static, Vec<PathBuf>> {
+    COPIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For a process that is about to end: removes every unfinished file, and lets no write start or
+/// finish afterwards. Files that belong together are then all old or all new. It takes a lock, so
+/// it must be called from a thread and not inside a signal handler.
+#[allow(dead_code, reason = "it is for the thread that waits for signals")]
+pub fn abandon() {
+    let mut copies = copies();
+    copies.drain(..).for_each(|path| _ = fs::remove_file(path));
+    std::mem::forget(copies);
+}
 
 /// Replaces `path` with `contents`, or leaves it as it was.
 pub fn write(path: &Path, contents: &[u8]) -> anyhow::Result<()> {
@@ -16,11 +33,30 @@ pub fn write(path: &Path, contents: &[u8]) -> anyhow::Result<()> {
 /// bad path changes nothing.
 pub fn write_all<'a>(files: impl IntoIterator<Item = (&'a Path, &'a [u8])>) -> anyhow::Result<()> {
     let failed = |path: &Path| format!("cannot write {}", path.display());
-    let mut staged = Vec::new();
+    let (mut staged, mut streams) = (Vec::<(&Path, Copy)>::new(), Vec::new());
     for (path, contents) in files {
-        staged.push((path, stage(path, contents).with_context(|| failed(path))?));
+        if let Some(stream) = open_stream(path).with_context(|| failed(path))? {
+            streams.push((path, stream, contents));
+            continue;
+        }
+        let copy = Copy::new(path, contents).with_context(|| failed(path))?;
+        let is_new = staged.iter().all(|(_, other)| other.destination != copy.destination);
+        ensure!(is_new, "{}: two outputs would go there", failed(path));
+        staged.push((path, copy));
     }
-    staged.into_iter().try_for_each(|(path, file)| file.commit().with_context(|| failed(path)))
+    // Streams cannot be taken back and can still fail, so they go first.
+    for (path, mut stream, contents) in streams {
+        match stream.write_all(contents).and_then(|()| stream.flush()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
+            written => written.with_context(|| failed(path))?,
+        }
+    }
+    let mut copies = copies();
+    for (path, Copy { temporary, destination }) in &staged {
+        fs::rename(temporary, destination).with_context(|| failed(path))?;
+        copies.retain(|other| other != temporary);
+    }
+    Ok(())
 }
 
 /// Refuses an output that would replace the file that the code comes from.
@@ -34,38 +70,84 @@ pub fn keep_source(source: &Path, output: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-enum Staged<'a> {
-    /// A complete copy beside its destination.
-    Copy(NamedTempFile, PathBuf),
-    /// A pipe or a device, which must be written to and not replaced.
-    Stream(fs::File, &'a [u8]),
+/// A pipe, a device, or the file that standard output goes to, must be written and not replaced.
+fn open_stream(path: &Path) -> io::Result<Option<Box<dyn Write>>> {
+    Ok(match fs::metadata(path) {
+        Ok(existing) if !existing.is_file() => {
+            Some(Box::new(OpenOptions::new().write(true).open(path)?))
+        }
+        Ok(existing) if is_standard_output(&existing) => Some(Box::new(io::stdout())),
+        _ => None,
+    })
 }
 
-fn stage<'a>(path: &Path, contents: &'a [u8]) -> io::Result<Staged<'a>> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return Ok(Staged::Stream(OpenOptions::new().write(true).open(path)?, contents));
+#[cfg(unix)]
+fn is_standard_output(file: &fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    fs::metadata("/dev/stdout").is_ok_and(|out| (out.dev(), out.ino()) == (file.dev(), file.ino()))
+}
+
+#[cfg(not(unix))]
+fn is_standard_output(_: &fs::Metadata) -> bool {
+    false
+}
+
+/// A complete file beside its destination. It is removed unless it has been renamed.
+struct Copy {
+    temporary: PathBuf,
+    destination: PathBuf,
+}
+
+impl Copy {
+    fn new(path: &Path, contents: &[u8]) -> io::Result<Self> {
+        let destination = follow_links(path)?;
+        // A rename would replace even a file that its owner has protected.
+        let existing = match OpenOptions::new().write(true).open(&destination) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            opened => Some(opened?.metadata()?),
+        };
+        let (mut file, temporary) = create_beside(&destination)?;
+        let copy = Copy { temporary, destination };
+        if let Some(existing) = existing {
+            file.set_permissions(existing.permissions())?;
+        }
+        file.write_all(contents)?;
+        file.sync_all()?;
+        Ok(copy)
     }
-    // Through a symbolic link, it is the file that is replaced and not the link.
-    let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = destination.parent().ok_or(io::ErrorKind::InvalidInput)?;
+}
+
+impl Drop for Copy {
+    fn drop(&mut self) {
+        let mut copies = copies();
+        if let Some(index) = copies.iter().position(|path| *path == self.temporary) {
+            _ = fs::remove_file(copies.swap_remove(index));
+        }
+    }
+}
+
+fn create_beside(destination: &Path) -> io::Result<(File, PathBuf)> {
+    let folder = destination.parent().ok_or(ErrorKind::InvalidInput)?;
     // Created as any new file is, and not with a temporary file's private permissions.
     let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    let mut copy = tempfile::Builder::new().prefix(".wavelift-").make_in(folder, create)?;
-    if let Some(existing) = existing {
-        copy.as_file().set_permissions(existing.permissions())?;
-    }
-    copy.as_file_mut().write_all(contents)?;
-    copy.as_file().sync_all()?;
-    Ok(Staged::Copy(copy, destination))
+    let mut copies = copies();
+    let (file, path) =
+        tempfile::Builder::new().prefix(".wavelift-").make_in(folder, create)?.keep()?;
+    copies.push(path.clone());
+    Ok((file, path))
 }
 
-impl Staged<'_> {
-    fn commit(self) -> io::Result<()> {
-        match self {
-            Staged::Copy(copy, destination) => Ok(copy.persist(destination).map(drop)?),
-            Staged::Stream(mut stream, contents) => stream.write_all(contents),
-        }
+/// Through a symbolic link it is the file that is written, even if it does not exist yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    match fs::canonicalize(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        found => return found,
+    }
+    let path = std::path::absolute(path)?;
+    let (folder, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::InvalidInput)?;
+    match fs::read_link(&path) {
+        Ok(target) => follow_links(&folder.join(target)),
+        Err(_) => Ok(fs::canonicalize(folder)?.join(name)),
     }
 }
 
@@ -76,12 +158,14 @@ mod tests {
     #[test]
     fn one_bad_path_leaves_every_file_as_it_was() {
         let folder = tempfile::tempdir().unwrap();
-        let (good, bad) = (folder.path().join("good"), folder.path().join("missing/bad"));
+        let good = folder.path().join("good");
         write(&good, b"old").unwrap();
-        let error = write_all([(&*good, &b"new"[..]), (&*bad, b"new")]).unwrap_err();
-        assert_eq!(error.to_string(), format!("cannot write {}", bad.display()));
-        assert_eq!(fs::read(&good).unwrap(), b"old");
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        for bad in [folder.path().join("missing/bad"), "/dev/full".into(), folder.path().into()] {
+            let error = write_all([(&*good, &b"new"[..]), (&*bad, b"new")]).unwrap_err();
+            assert_eq!(error.to_string(), format!("cannot write {}", bad.display()));
+            assert_eq!(fs::read(&good).unwrap(), b"old");
+            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        }
     }
 
     #[cfg(unix)]
@@ -90,19 +174,16 @@ mod tests {
         use std::os::unix::fs::{PermissionsExt, symlink};
         let folder = tempfile::tempdir().unwrap();
         let (file, link) = (folder.path().join("file"), folder.path().join("link"));
-        fs::write(&file, "old").unwrap();
+        symlink("file", &link).unwrap();
+        write(&link, b"old").unwrap();
         fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
-        symlink(&file, &link).unwrap();
         write(&link, b"new").unwrap();
         assert!(link.is_symlink());
         assert_eq!(fs::read(&file).unwrap(), b"new");
         assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
-    }
 
-    #[test]
-    fn a_folder_is_not_replaced() {
-        let folder = tempfile::tempdir().unwrap();
-        assert!(write(folder.path(), b"new").is_err());
-        assert!(folder.path().is_dir());
+        let error = write_all([(&*file, &b"one"[..]), (&*link, b"two")]).unwrap_err();
+        assert!(error.to_string().ends_with("two outputs would go there"));
+        assert_eq!(fs::read(&file).unwrap(), b"new");
     }
 }
