@@ -2,7 +2,9 @@
 //! for every command.
 
 mod assembly;
+pub mod hex;
 mod names;
+mod spelling;
 mod text;
 
 use std::collections::BTreeSet;
@@ -15,7 +17,8 @@ use wavelift_decoder::Target;
 use wavelift_objects::{CodeObject, Container, Entry, Error, Kernel, TargetId};
 
 pub use names::{demangle, matches, short_name};
-pub use text::read_text;
+pub use spelling::respell;
+pub use text::{input_lines, read_text};
 
 /// The target when neither the file nor the user names one.
 pub const DEFAULT_TARGET: &str = "gfx900";

@@ -8,6 +8,7 @@ mod decode;
 mod encode;
 mod instruction;
 mod notation;
+mod plain_text;
 mod read;
 mod storage;
 pub mod store;

@@ -10,11 +10,12 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use crate::plain_text::read_text;
 use crate::table::{Common, FORMAT_VERSION, Family, Log, Tables};
 
 /// The list of forms, within a processor's folder.
@@ -25,6 +26,11 @@ pub const COMMON_FILE: &str = "common.json";
 pub const FAMILIES_FOLDER: &str = "families";
 /// The folder of logs, within a processor's folder.
 pub const LOGS_FOLDER: &str = "logs";
+
+/// Bytes in one stored file. The largest that is built in has a third of a megabyte.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+/// Families of one processor.
+const MAX_FAMILIES: usize = 255;
 
 /// A stored file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -104,7 +110,7 @@ impl Store {
     /// A file's contents, or `None` if there is no such file.
     pub fn text(&self, path: &str) -> Result<Option<Cow<'static, str>>, StoreError> {
         match self {
-            Store::Folder(root) => match std::fs::read_to_string(root.join(path)) {
+            Store::Folder(root) => match read_file(&root.join(path)) {
                 Ok(text) => Ok(Some(text.into())),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
                 Err(error) => Err(self.error(path, error)),
@@ -122,7 +128,7 @@ impl Store {
             version: u32,
         }
         let Some(text) = self.text(path)? else { return Ok(None) };
-        let text = text.trim_start_matches('\u{feff}');
+        let text = &*text;
         let Versioned { version } = serde_json::from_str(text).map_err(|e| self.error(path, e))?;
         if version != FORMAT_VERSION {
             let reason =
@@ -164,7 +170,13 @@ impl Store {
     pub fn tables(&self, target: &str) -> Result<Tables, StoreError> {
         let common = self.common(target)?;
         let mut families = Vec::new();
-        for name in self.families_in(target, FAMILIES_FOLDER)? {
+        let names = self.families_in(target, FAMILIES_FOLDER)?;
+        if names.len() > MAX_FAMILIES {
+            let reason =
+                format!("it has {} families, and the limit is {MAX_FAMILIES}", names.len());
+            return Err(self.error(&format!("{target}/{FAMILIES_FOLDER}"), reason));
+        }
+        for name in names {
             let path = format!("{target}/{FAMILIES_FOLDER}/{name}.json");
             if let Some(family) = self.read::<Family>(&path)? {
                 family.validate(&common).map_err(|reason| self.error(&path, reason))?;
@@ -185,6 +197,10 @@ impl Store {
         }
         Ok(logs)
     }
+}
+
+fn read_file(path: &Path) -> io::Result<String> {
+    read_text(std::fs::File::open(path)?, MAX_FILE_BYTES)
 }
 
 /// JSON that reads well in a diff: each element of a top-level list of objects has its own line.

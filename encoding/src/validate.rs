@@ -7,6 +7,15 @@ fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(fault()) }
 }
 
+/// Entries in a list that is searched once for each entry of another.
+const MAX_ENTRIES: usize = 256;
+
+fn few(what: &str, count: usize) -> Result<(), String> {
+    require(count <= MAX_ENTRIES, || {
+        format!("there are {count} {what}, and the limit is {MAX_ENTRIES}")
+    })
+}
+
 fn positions(owner: &str, bits: &[u8], end: usize) -> Result<(), String> {
     require(bits.len() <= 32 && bits.iter().all(|&bit| usize::from(bit) < end), || {
         format!("{owner} has more than 32 bits, or one at or past position {end}")
@@ -61,6 +70,8 @@ fn meanings(run: &Meaning, offset: u16) -> impl Iterator<Item = Value<'_>> {
 
 impl Common {
     pub(crate) fn validate(&self) -> Result<(), String> {
+        few("runs of source codes", self.sources.len())?;
+        few("notations", self.notations.len())?;
         positions("the literal", &self.literal_bits, 32)?;
         let end = |run: &crate::table::Source| u32::from(run.code) + u32::from(run.length);
         let ascending = self.sources.windows(2).all(|runs| end(&runs[0]) <= runs[1].code.into());
@@ -99,6 +110,10 @@ impl Family {
             entry.field().into_iter().try_for_each(|it| field(&owner, it, common))?;
         }
         for (at, layout) in self.layouts.iter().enumerate() {
+            few(
+                "operands and modifiers in a layout",
+                layout.operands.len() + layout.modifiers.len(),
+            )?;
             let size = usize::from(layout.size);
             require((4..=Bits::MAX_BYTES).contains(&size) && size % 4 == 0, || {
                 format!("layout {at} has the size {size}")
@@ -111,7 +126,9 @@ impl Family {
                 format!("layout {at} has a field past its end")
             })?;
         }
-        require(self.forms.len() <= u16::MAX.into(), || "there are too many forms".to_owned())?;
+        require(self.forms.len() <= u16::MAX.into(), || {
+            format!("there are more forms than the limit of {}", u16::MAX)
+        })?;
         for form in &self.forms {
             require(usize::from(form.layout) < self.layouts.len(), || {
                 format!("{} has the unknown layout {}", form.mnemonic, form.layout)

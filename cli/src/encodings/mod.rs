@@ -5,7 +5,6 @@ mod decode;
 mod diff;
 pub mod explain;
 pub mod fields;
-mod hex;
 #[cfg(feature = "solver")]
 mod solving;
 pub mod tables;

@@ -3,10 +3,14 @@
 use std::path::Path;
 
 use anyhow::bail;
-use wavelift_objects::{CodeObject, TargetId};
+use wavelift_objects::{CodeObject, Referent, Relocation, TargetId};
 use wavelift_probes::compile::{self, Wave};
 
+use super::spelling::{is_register, respell};
 use super::{InputOptions, Lanes, read_text};
+
+/// The assembler takes minutes over this much.
+const MAX_BYTES: u64 = 512 << 20;
 
 pub fn is_assembly(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
@@ -18,7 +22,8 @@ pub fn assemble(
     path: &Path,
     options: &InputOptions,
 ) -> anyhow::Result<(CodeObject, Option<Lanes>)> {
-    let source = read_text(path)?;
+    let source = read_text(path, MAX_BYTES)?;
+    let source = respell(&source);
     let stated = directive(&source, ".amdgcn_target").map(str::parse::<TargetId>).transpose()?;
     let target = match (stated, &options.target) {
         (Some(stated), Some(asked)) if !stated.agrees_with(asked) => {
@@ -37,7 +42,15 @@ pub fn assemble(
         Some(Lanes::Wave64) => Wave::Wave64,
     };
     let object = compile::assemble(&source, path, &target.to_string(), wave)?;
-    Ok((CodeObject::parse(object)?, lanes))
+    let object = CodeObject::parse(object)?;
+    let is_misread =
+        |it: &&Relocation| it.referent == Referent::Undefined && is_register(&it.symbol);
+    if let Some(Relocation { symbol, .. }) = object.relocations().iter().find(is_misread) {
+        bail!(
+            "the assembler takes {symbol} for an undefined symbol, and not for a register of {target}"
+        );
+    }
+    Ok((object, lanes))
 }
 
 /// The first argument of the first use of a directive.

@@ -2,31 +2,29 @@
 
 use anyhow::{Context, ensure};
 
+use crate::input::hex::{self, Order};
+
 /// Decimal, or hexadecimal after `0x`, with an optional sign.
 pub fn parse_integer(text: &str) -> anyhow::Result<i128> {
     let lower = text.trim().to_ascii_lowercase().replace('_', "");
-    let (sign, rest) = lower.strip_prefix('-').map_or((1, &*lower), |rest| (-1, rest));
+    let (sign, rest) = match lower.strip_prefix('-') {
+        Some(rest) => (-1, rest),
+        None => (1, lower.strip_prefix('+').unwrap_or(&lower)),
+    };
     let (radix, digits) = rest.strip_prefix("0x").map_or((10, rest), |digits| (16, digits));
-    let magnitude = u64::from_str_radix(digits, radix).ok();
-    Ok(sign * i128::from(magnitude.with_context(|| format!("`{text}` is not a whole number"))?))
+    let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'));
+    let magnitude = magnitude.with_context(|| format!("`{text}` is not a whole number"))?;
+    ensure!(
+        radix == 16 || magnitude < 8 || !digits.starts_with('0'),
+        "`{text}` could be hex, octal or decimal; start it with 0x, or with no zero"
+    );
+    Ok(sign * i128::from(magnitude))
 }
 
-/// Bytes in memory order, as `01050002`, `01 05 00 02` or `[0x01,0x05,0x00,0x02]`.
+/// Bytes in memory order, in any spelling that `decode` takes, on any number of lines.
 pub fn parse_hex(text: &str) -> anyhow::Result<Vec<u8>> {
-    let lower = text.to_ascii_lowercase();
-    let mut bytes = Vec::new();
-    for group in lower.split(|c: char| c.is_whitespace() || ",[]".contains(c)) {
-        let digits = group.strip_prefix("0x").unwrap_or(group);
-        ensure!(
-            digits == group || digits.len() == 2,
-            "`{group}` looks like a number; write its bytes in memory order, without 0x"
-        );
-        let nibbles: Option<Vec<u32>> = digits.chars().map(|digit| digit.to_digit(16)).collect();
-        let nibbles = nibbles.filter(|nibbles| nibbles.len() % 2 == 0);
-        let nibbles = nibbles.with_context(|| format!("`{group}` is not pairs of hex digits"))?;
-        bytes.extend(nibbles.chunks(2).map(|pair| (pair[0] << 4 | pair[1]) as u8));
-    }
-    Ok(bytes)
+    let lines = text.split(['\n', '\r']).map(|line| hex::bytes(line, Order::Memory));
+    Ok(lines.collect::<Result<Vec<_>, _>>().map_err(anyhow::Error::msg)?.concat())
 }
 
 /// A count of bytes.

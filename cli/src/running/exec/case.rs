@@ -5,11 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use wavelift_translator::{Layout, Register, Target};
+use wavelift_translator::{Layout, Register, Target, WaveSize};
 
+use super::json;
 use super::mode::ModeLine;
-use crate::running::code::wave_size;
 use crate::running::numbers::{parse_hex, parse_integer};
+
+/// Bytes in a file of cases.
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// Cases in a file.
+const MAX_CASES: usize = 200_000;
 
 pub struct Case {
     pub name: String,
@@ -25,7 +31,7 @@ pub struct Case {
     /// Part of the error that the case must end in.
     pub fails: Option<String>,
     /// The line as it was read.
-    pub json: Map<String, Value>,
+    pub line: String,
 }
 
 /// Words whose address starts in a pair of scalar registers.
@@ -66,8 +72,12 @@ struct BufferLine {
 }
 
 pub fn parse_all(text: &str, target: Target) -> anyhow::Result<Vec<Case>> {
-    let lines = (1..).zip(text.lines());
-    let cases = lines.filter(|(_, line)| !line.trim().is_empty()).map(|(number, line)| {
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    ensure!(
+        lines.clone().nth(MAX_CASES).is_none(),
+        "it has more than the limit of {MAX_CASES} cases"
+    );
+    let cases = lines.map(|(number, line)| {
         parse(line.trim(), number, target).with_context(|| format!("line {number}"))
     });
     let cases = cases.collect::<anyhow::Result<Vec<_>>>()?;
@@ -76,10 +86,7 @@ pub fn parse_all(text: &str, target: Target) -> anyhow::Result<Vec<Case>> {
 }
 
 fn parse(text: &str, number: usize, target: Target) -> anyhow::Result<Case> {
-    let json: Map<String, Value> = serde_json::from_str(text).map_err(|error| {
-        anyhow::anyhow!("column {}: a case is one JSON object on one line", error.column())
-    })?;
-    let line = Line::deserialize(&json)?;
+    let line = Line::deserialize(json::object(text)?)?;
     ensure!(line.asm.is_some() || line.code.is_some(), "it has neither \"asm\" nor \"code\"");
     let checks_buffer = line.buffers.values().any(|buffer| buffer.out.is_some());
     ensure!(line.out.is_some() || line.fails.is_some() || checks_buffer, "it has no \"out\"");
@@ -87,7 +94,8 @@ fn parse(text: &str, number: usize, target: Target) -> anyhow::Result<Case> {
     ensure!(lanes == 32 || lanes == 64, "a wave has 32 or 64 lanes, not {lanes}");
 
     let mut layout = Layout::new(target);
-    (layout.wave, layout.workgroup_size) = (wave_size(lanes), [lanes, 1, 1]);
+    layout.wave = if lanes == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 };
+    layout.workgroup_size = [lanes, 1, 1];
     (layout.lds_bytes, layout.scratch_bytes) = (line.lds, line.scratch);
     layout.open_ended = true;
     layout.mode = line.mode.into();
@@ -116,7 +124,7 @@ fn parse(text: &str, number: usize, target: Target) -> anyhow::Result<Case> {
         outputs: registers(line.out.unwrap_or_default(), lanes)?,
         buffers,
         fails: line.fails,
-        json,
+        line: text.into(),
     })
 }
 
@@ -153,6 +161,8 @@ fn buffer(name: &str, line: &BufferLine) -> anyhow::Result<Buffer> {
     let Register::Scalar(first_register) = name.parse()? else {
         bail!("a buffer's address goes in scalar registers");
     };
+    let second = format!("s{}", first_register + 1).parse::<Register>();
+    second.context("a buffer's address takes two registers")?;
     let (before, after) = (words(&line.before)?, line.out.as_ref().map(words).transpose()?);
     ensure!(
         after.as_ref().is_none_or(|after| after.len() == before.len()),

@@ -1,6 +1,7 @@
 //! `wavelift exec`.
 
 mod case;
+mod json;
 mod mode;
 mod trial;
 
@@ -12,13 +13,13 @@ use anyhow::{Context, anyhow};
 use clap::Args;
 use serde_json::{Map, Value, json};
 use wavelift_probes::compile::{self, Wave};
-use wavelift_translator::{Optimizations, Target, WaveSize};
+use wavelift_translator::{Module, Optimizations, Target, WaveSize};
 
 use self::case::Case;
 use self::trial::Observation;
 use super::device::{DeviceFlags, parse_seconds};
 use crate::files;
-use crate::input::read_text;
+use crate::input::{read_text, respell};
 use crate::outcome::Outcome;
 use crate::output::{self, Format};
 
@@ -76,9 +77,15 @@ impl Exec {
         let progress = output::progress(device.name(), cases.len() as u64);
         let (mut out, mut passed) = (output::stdout(), 0);
         for (position, (case, code)) in (1..).zip(cases.iter().zip(codes)) {
-            let dump = self.dump.as_ref().map(|folder| folder.join(format!("{position}.spv")));
+            let mut dumped = Ok(());
+            let dump = |module: &Module| {
+                if let Some(folder) = &self.dump {
+                    dumped = files::write(&folder.join(format!("{position}.spv")), &module.bytes());
+                }
+            };
             let outcome = (code.map_err(|complaint| anyhow!(complaint)))
-                .and_then(|code| trial::run(case, &code, &device, self.timeout, dump.as_deref()));
+                .and_then(|code| trial::run(case, &code, &device, self.timeout, dump));
+            dumped?;
             let verdict = Verdict::new(case, outcome.map_err(|error| format!("{error:#}")));
             passed += usize::from(verdict.complaints.is_empty());
             progress.suspend(|| verdict.write(&mut out, format))?;
@@ -93,7 +100,7 @@ impl Exec {
     }
 
     fn read(&self, path: &Path) -> anyhow::Result<Vec<Case>> {
-        case::parse_all(&read_text(path)?, self.target)
+        case::parse_all(&read_text(path, case::MAX_FILE_BYTES)?, self.target)
     }
 
     /// Assembly wins where there is an assembler, so that stale code cannot hide an edit.
@@ -102,8 +109,9 @@ impl Exec {
             cases.iter().map(|case| Ok(case.code.clone().unwrap_or_default())).collect();
         for (size, wave) in [(WaveSize::Wave64, Wave::Wave64), (WaveSize::Wave32, Wave::Wave32)] {
             let of_size = cases.iter().enumerate().filter(|(_, case)| case.layout.wave == size);
-            let (indices, sources): (Vec<_>, Vec<_>) =
-                of_size.filter_map(|(index, case)| Some((index, case.assembly.as_ref()?))).unzip();
+            let (indices, sources): (Vec<_>, Vec<_>) = of_size
+                .filter_map(|(index, case)| Some((index, respell(case.assembly.as_ref()?))))
+                .unzip();
             if sources.is_empty() {
                 continue;
             }
@@ -127,11 +135,13 @@ fn write_assembled(
     codes: Vec<Assembled>,
 ) -> anyhow::Result<Outcome> {
     let mut text = Vec::new();
-    for (mut case, code) in cases.into_iter().zip(codes) {
+    for (case, code) in cases.into_iter().zip(codes) {
         let code = code.map_err(|complaint| anyhow!("{}: {complaint}", case.name))?;
         let hex: String = code.iter().map(|byte| format!("{byte:02x}")).collect();
-        case.json.insert("code".into(), hex.into());
-        output::json_line(&mut text, &case.json)?;
+        let mut line: Map<String, Value> = serde_json::from_str(&case.line)?;
+        line.retain(|key, _| !key.eq_ignore_ascii_case("code"));
+        line.insert("code".into(), hex.into());
+        output::json_line(&mut text, &line)?;
     }
     files::write(path, &text)?;
     Ok(Outcome::Done)

@@ -1,14 +1,12 @@
 //! Runs one case on a device.
 
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::ensure;
 use wavelift_runner::{Device, Launch, Memory};
-use wavelift_translator::{Layout, Register, Source};
+use wavelift_translator::{Layout, Module, Register, Source};
 
 use super::case::Case;
-use crate::files;
 use crate::running::device::run_failure;
 
 /// A register or a buffer after the run.
@@ -21,13 +19,13 @@ pub struct Observation<'a> {
 }
 
 /// Every input goes through the user data, so that neither translator nor driver can fold the
-/// case away. `dump` is where to write the SPIR-V.
+/// case away. `dump` is given the SPIR-V before it runs.
 pub fn run<'a>(
     case: &'a Case,
     code: &[u8],
     device: &Device,
     timeout: Duration,
-    dump: Option<&Path>,
+    dump: impl FnOnce(&Module),
 ) -> anyhow::Result<Vec<Observation<'a>>> {
     let (words, rest) = code.as_chunks();
     ensure!(rest.is_empty(), "the code is not a whole number of 32-bit words");
@@ -45,8 +43,8 @@ pub fn run<'a>(
     }
 
     let mut shader = device.prepare(&words, &layout)?;
-    if let Some((path, module)) = dump.zip(shader.module()) {
-        files::write(path, &module.bytes())?;
+    if let Some(module) = shader.module() {
+        dump(module);
     }
     let mut launch = Launch::new([1; 3]);
     launch.timeout = timeout;

@@ -16,6 +16,9 @@ use crate::running::numbers::{parse_hex, parse_integer};
 /// Above what any device allows in one allocation, and below what would exhaust a host by a typo.
 const MAX_BUFFER_BYTES: u64 = 1 << 33;
 
+/// What has no size is held while it is read, so an endless one must end sooner.
+const MAX_STREAM_BYTES: u64 = 1 << 31;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Spec {
     Plain(Argument),
@@ -31,7 +34,12 @@ impl Spec {
         match self {
             Spec::Plain(argument) => Ok((argument.clone(), None)),
             Spec::Number(_, bytes) => Ok((Argument::Value(bytes.clone()), None)),
-            Spec::Out(_, size) => Ok((Argument::Buffer(vec![0; *size]), None)),
+            Spec::Out(_, size) => {
+                // Zeroed memory costs nothing until it is used, but asking for it cannot fail gently.
+                let room = Vec::<u8>::new().try_reserve_exact(*size).ok();
+                room.with_context(|| format!("there is no memory for a buffer of {size} bytes"))?;
+                Ok((Argument::Buffer(vec![0; *size]), None))
+            }
             Spec::In(path) | Spec::InOut(path, _) => {
                 read(path).with_context(|| format!("cannot read {}", path.display()))
             }
@@ -55,13 +63,25 @@ impl Spec {
 }
 
 fn read(path: &Path) -> anyhow::Result<(Argument, Option<Array>)> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_BUFFER_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_BUFFER_BYTES, "it is larger than {MAX_BUFFER_BYTES} bytes");
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    let (size, limit, what) = match file.metadata()? {
+        known if known.is_file() => (known.len(), MAX_BUFFER_BYTES, "buffer"),
+        _ => (0, MAX_STREAM_BYTES, "pipe or a device"),
+    };
+    let too_large = || format!("it is longer than the limit of {} GiB for a {what}", limit >> 30);
+    ensure!(size <= limit, too_large());
+    let room = bytes.try_reserve_exact(size.try_into()?).ok();
+    room.with_context(|| format!("there is no memory for a buffer of {size} bytes"))?;
+    file.by_ref().take(limit).read_to_end(&mut bytes)?;
+    ensure!((bytes.len() as u64) < limit || file.read(&mut [0])? == 0, too_large());
     if !npy::is_named(path) {
+        ensure!(
+            !bytes.starts_with(npy::MAGIC),
+            "it starts as a NumPy array does, and its header would be taken for data; name it .npy"
+        );
         return Ok((Argument::Buffer(bytes), None));
     }
-    let (array, bytes) = npy::decode(&bytes)?;
+    let (array, bytes) = npy::decode(bytes)?;
     Ok((Argument::Buffer(bytes), Some(array)))
 }
 
@@ -69,9 +89,11 @@ impl FromStr for Spec {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
+        // A script saved on Windows leaves these in its arguments.
+        let text = text.trim_start_matches('\u{feff}').trim_start().trim_end_matches(['\r', '\n']);
         let (kind, rest) = text.split_once(':').unwrap_or((text, ""));
         let value = |kind, bytes: &[u8]| Spec::Number(kind, bytes.into());
-        Ok(match &*kind.to_ascii_lowercase() {
+        Ok(match &*kind.trim_end().to_ascii_lowercase() {
             "null" if rest.is_empty() => Spec::Plain(Argument::Null),
             "u8" => value(Uint, &integer::<u8>(rest)?.to_le_bytes()),
             "i8" => value(Int, &integer::<i8>(rest)?.to_le_bytes()),
@@ -90,7 +112,11 @@ impl FromStr for Spec {
             "out" => {
                 let (file, size) = rest.rsplit_once(':').context("expected out:FILE:SIZE")?;
                 let size: u64 = integer(size)?;
-                ensure!(size <= MAX_BUFFER_BYTES, "a buffer has at most {MAX_BUFFER_BYTES} bytes");
+                ensure!(
+                    size <= MAX_BUFFER_BYTES,
+                    "the limit for a buffer is {} GiB",
+                    MAX_BUFFER_BYTES >> 30
+                );
                 Spec::Out(path(file)?, size.try_into()?)
             }
             "inout" => match *rest.split(':').collect::<Vec<_>>() {
@@ -116,6 +142,14 @@ fn integer<T: TryFrom<i128>>(text: &str) -> anyhow::Result<T> {
 
 /// `stored` gives the number as the kernel will see it, which must not have overflowed.
 fn float<T: FromStr + Copy>(text: &str, stored: impl Fn(T) -> f64) -> anyhow::Result<T> {
+    ensure!(
+        !text.to_ascii_lowercase().contains("0x"),
+        "`{text}` could be a value or its bits; write the value in decimal, or the bytes with hex:"
+    );
+    ensure!(
+        !text.contains(','),
+        "`{text}` has a comma; write a point, and nothing between thousands"
+    );
     let number = text.trim().parse().ok().with_context(|| format!("`{text}` is not a number"))?;
     let is_meant = text.to_ascii_lowercase().contains("inf");
     ensure!(is_meant || !stored(number).is_infinite(), "{text} is too large for its type");
@@ -149,13 +183,21 @@ mod tests {
         assert_eq!(bytes("f16:-inf"), [0, 0xfc]);
         assert_eq!(bytes("f16:1.00048828125001"), [1, 0x3c]);
         assert_eq!(bytes("f16:6e-8"), [1, 0]);
-        assert_eq!(bytes("hex:01ff"), [1, 0xff]);
+        for text in ["hex:01ff", "\u{feff}HEX: 01 FF\r", "hex:0x1,0xff", "U16: +0XFF01\r\n"] {
+            assert_eq!(bytes(text), [1, 0xff], "{text}");
+        }
     }
 
     #[test]
     fn values_that_do_not_fit_are_errors() {
         let all = "u8:256 u32:-1 i16:32768 f32:1e39 f16:65520 f32:1,5 hex:123 u32: in: out:x inout:a:b:c 7";
-        for text in all.split(' ').chain(["out:x:99999999999999", "null:0"]) {
+        for text in all.split(' ').chain([
+            "out:x:99999999999999",
+            "null:0",
+            "u32:010",
+            "hex:0x01ff",
+            "f32:0x10",
+        ]) {
             assert!(text.parse::<Spec>().is_err(), "{text}");
         }
     }

@@ -14,7 +14,7 @@ pub struct Array {
     shape: Vec<u64>,
 }
 
-const MAGIC: &[u8] = b"\x93NUMPY";
+pub const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// NumPy's own limit is lower still.
 const MAX_HEADER_BYTES: usize = u16::MAX as usize;
@@ -23,9 +23,9 @@ pub fn is_named(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
 }
 
-pub fn decode(file: &[u8]) -> anyhow::Result<(Array, Vec<u8>)> {
-    check_header_size(file)?;
-    let mut data = file;
+pub fn decode(mut file: Vec<u8>) -> anyhow::Result<(Array, Vec<u8>)> {
+    check_header_size(&file)?;
+    let mut data = &file[..];
     let header = NpyHeader::from_reader(&mut data).context("it is not a NumPy array")?;
     let DType::Plain(element) = header.dtype() else {
         bail!("its elements are records, not numbers")
@@ -46,7 +46,10 @@ pub fn decode(file: &[u8]) -> anyhow::Result<(Array, Vec<u8>)> {
     );
 
     let mut bytes = match header.order() {
-        Order::C => data.to_vec(),
+        Order::C => {
+            file.drain(..file.len() - data.len());
+            file
+        }
         Order::Fortran => to_row_major(data, size, &shape),
     };
     if element.endianness() == Endianness::Big {
@@ -130,7 +133,7 @@ mod tests {
     #[test]
     fn big_endian_columns_become_little_endian_rows() {
         let header = "{'descr': '>u2', 'fortran_order': True, 'shape': (2, 3), }\n";
-        let (array, bytes) = decode(&file(header, &[0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6])).unwrap();
+        let (array, bytes) = decode(file(header, &[0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6])).unwrap();
         assert_eq!(bytes, [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0]);
 
         let written = encode(Path::new("a.npy"), &bytes, Some(array), Some("float*"));
@@ -150,11 +153,11 @@ mod tests {
     fn damaged_arrays_are_errors() {
         let plain =
             |shape| format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}, }}\n");
-        assert!(decode(&file(&plain("(1,)"), &[0; 4])).is_ok());
+        assert!(decode(file(&plain("(1,)"), &[0; 4])).is_ok());
         let too_large = ["(4294967296, 4294967296, 4294967296)", "(0, 0x100000000, 0x100000000)"];
         for shape in ["(2,)", "(0,)", "(((((((((((((((1"].into_iter().chain(too_large) {
-            assert!(decode(&file(&plain(shape), &[0; 4])).is_err(), "{shape}");
+            assert!(decode(file(&plain(shape), &[0; 4])).is_err(), "{shape}");
         }
-        assert!(decode(b"1.0, 2.0").is_err());
+        assert!(decode(b"1.0, 2.0".into()).is_err());
     }
 }
