@@ -16,7 +16,7 @@ KERNELS ?= --pocl
 SCRIPTS = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: help setup build demo test long long-sweep long-division lint drift bench
-.PHONY: long-kernels long-census long-answers long-pipelines long-random
+.PHONY: long-kernels long-census long-answers long-pipelines long-random long-install
 .PHONY: bench-kernels bench-solver bench-tools
 
 help: ## List the targets
@@ -34,7 +34,7 @@ demo: build ## Solve VOP3, regenerate the decoder, then run a compiled kernel an
 test: setup ## Run every test
 	cargo test --workspace
 
-long: long-sweep long-division long-kernels long-random long-census long-answers long-pipelines ## Run the tests that are too slow for every change
+long: long-sweep long-division long-kernels long-random long-census long-answers long-pipelines long-install ## Run the tests that are too slow for every change
 
 long-sweep: setup ## Sweep every ALU opcode ten times as long, and without each pass; WAVELIFT_SEED changes the trials
 	WAVELIFT_SCALE=10 $(RUNNING) sweep::
@@ -62,13 +62,17 @@ long-pipelines: build ## Have the driver compile a sample of their kernels
 	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx900 --compile $(PIPELINES)
 	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx1030 --compile $(PIPELINES)
 
-lint: ## Check formatting, and run clippy and the shell linters
+long-install: setup ## Install from Git and from the packaged crates, and try each binary far from its sources
+	scripts/install-trial.sh $(if $(filter dev,$(PROFILE)),--debug)
+
+lint: ## Check formatting and the packages, and run clippy and the shell linters
 	@scripts/setup.sh --linters
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- --deny warnings
 	cargo clippy --package wavelift --test libraries -- --deny warnings
 	shellcheck $(SCRIPTS)
 	shfmt --diff --indent 4 $(SCRIPTS)
+	scripts/packages.sh
 
 drift: build ## Check that results/ and the decoder's tables are what the solver gives today
 	$(WAVELIFT) solve --target all --check
