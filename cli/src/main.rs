@@ -1,5 +1,6 @@
 //! The `wavelift` command line: parses arguments, sets up logging and maps outcomes to exit codes.
 
+mod atlas;
 mod encodings;
 mod files;
 mod input;
@@ -35,6 +36,9 @@ struct Arguments {
 enum Command {
     #[command(flatten)]
     Encodings(encodings::Command),
+    /// Write the solved encodings as a site that works offline
+    #[command(after_help = atlas::HELP)]
+    Atlas(atlas::Arguments),
     #[command(flatten)]
     Reading(reading::Command),
     #[command(flatten)]
@@ -47,6 +51,7 @@ fn main() -> ExitCode {
     let format = if arguments.json { Format::Json } else { Format::Text };
     outcome::exit_code(match arguments.command {
         Command::Encodings(command) => command.run(format),
+        Command::Atlas(arguments) => atlas::run(&arguments, format),
         Command::Reading(command) => command.run(format),
         Command::Running(command) => command.run(format),
     })
