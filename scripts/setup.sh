@@ -9,7 +9,7 @@ source scripts/llvm.sh
 packages=(
     build-essential pkg-config libz3-dev
     "llvm-$llvm" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm"
-    libvulkan1 mesa-vulkan-drivers vulkan-validationlayers spirv-tools
+    libvulkan1 libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers spirv-tools
 )
 programs=(cc pkg-config spirv-val)
 

@@ -17,7 +17,6 @@ fn copies() -> MutexGuard<'static, Vec<PathBuf>> {
 /// For a process that is about to end: removes every unfinished file, and lets no write start or
 /// finish afterwards. Files that belong together are then all old or all new. It takes a lock, so
 /// it must be called from a thread and not inside a signal handler.
-#[allow(dead_code, reason = "it is for the thread that waits for signals")]
 pub fn abandon() {
     let mut copies = copies();
     copies.drain(..).for_each(|path| _ = fs::remove_file(path));

@@ -1,26 +1,42 @@
 //! The `wavelift` command line: parses arguments, sets up logging and maps outcomes to exit codes.
 
+#![deny(clippy::print_stdout, reason = "it panics on a closed pipe; use `output::stdout`")]
+
+// First, so that every other module has its `eprintln!`.
+#[macro_use]
+mod output;
+
 mod atlas;
+mod completions;
+mod doctor;
 mod encodings;
 mod files;
 mod input;
+mod interrupt;
 mod outcome;
-mod output;
 mod reading;
 mod running;
+mod suggest;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use clap::{ArgAction, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use crate::output::Format;
 
+const HELP: &str = "\
+Examples:
+  wavelift doctor                  # what is installed, and what is missing
+  wavelift decode 01050002
+  wavelift disasm librocrand.so --target gfx1030
+  wavelift help run                # each command has examples of its own";
+
 /// Learns AMD GPU instruction encodings from an assembler, and runs AMD GPU binaries on any
 /// Vulkan device.
 #[derive(Parser)]
-#[command(name = "wavelift", version)]
+#[command(name = "wavelift", version, after_help = HELP)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -43,18 +59,32 @@ enum Command {
     Reading(reading::Command),
     #[command(flatten)]
     Running(running::Command),
+    /// Say what is installed, what is missing, and how to get it
+    #[command(after_help = doctor::HELP)]
+    Doctor,
+    /// Print a script that completes commands, flags and targets in a shell
+    #[command(after_help = completions::HELP)]
+    Completions(completions::Completions),
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let parsed = Arguments::command()
+        .try_get_matches()
+        .and_then(|matches| Ok((Arguments::from_arg_matches(&matches)?, matches)));
+    let (arguments, matches) = parsed.unwrap_or_else(|error| suggest::amend(error).exit());
     start_logging(arguments.verbose);
+    interrupt::watch();
     let format = if arguments.json { Format::Json } else { Format::Text };
-    outcome::exit_code(match arguments.command {
+    let result = match arguments.command {
         Command::Encodings(command) => command.run(format),
         Command::Atlas(arguments) => atlas::run(&arguments, format),
         Command::Reading(command) => command.run(format),
         Command::Running(command) => command.run(format),
-    })
+        Command::Doctor => doctor::run(format),
+        Command::Completions(command) => command.run(format),
+    };
+    interrupt::give_way();
+    outcome::exit_code(result, &matches)
 }
 
 fn start_logging(verbosity: u8) {
@@ -66,5 +96,39 @@ fn start_logging(verbosity: u8) {
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
         .with_timer(tracing_subscriber::fmt::time::uptime())
+        // It would report a closed pipe to that pipe, and panic.
+        .log_internal_errors(false)
         .init();
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::error::ErrorKind;
+
+    use super::*;
+
+    /// The words that a shell would pass for each line that starts with `wavelift`.
+    fn examples(command: &clap::Command) -> Vec<Vec<String>> {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let examples = help.split_once("Example").unwrap_or_default().1.replace("\\\n", "");
+        let lines = examples.lines().filter_map(|line| Some(&line[line.find("wavelift ")?..]));
+        let words = lines.map(|line| shlex::split(line).unwrap().into_iter());
+        words
+            .map(|it| it.take_while(|word| !["<", ">", "|"].contains(&&**word)).collect())
+            .collect()
+    }
+
+    #[test]
+    fn every_command_has_an_example_and_every_example_parses() {
+        let all = Arguments::command();
+        for command in all.get_subcommands().filter(|it| !it.is_hide_set()).chain([&all]) {
+            let (name, examples) = (command.get_name(), examples(command));
+            assert!(examples.iter().any(|words| words[..2].contains(&name.into())), "{name}");
+            for words in examples {
+                let error = Arguments::try_parse_from(&words).err();
+                let error = error.filter(|error| error.kind() != ErrorKind::DisplayHelp);
+                assert!(error.is_none(), "{words:?}: {}", error.unwrap());
+            }
+        }
+    }
 }

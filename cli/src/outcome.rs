@@ -4,6 +4,10 @@ use std::fmt::Display;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
+use clap::ArgMatches;
+
+use crate::suggest;
+
 /// A command that ran to its end and has printed what there is to say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -22,22 +26,41 @@ impl Outcome {
 /// An error in a request that was understood, with exit status 1. Any other error is bad usage
 /// or unreadable input, with exit status 2.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct NotDone(String);
+#[error("{reason}")]
+pub struct NotDone {
+    reason: String,
+    /// Lines of code to show after it.
+    listing: Option<String>,
+    /// What to do next.
+    help: Option<String>,
+}
 
 /// Wraps the reason why an understood request could not be carried out.
 pub fn not_done(reason: impl Display) -> anyhow::Error {
-    NotDone(reason.to_string()).into()
+    NotDone { reason: reason.to_string(), listing: None, help: None }.into()
 }
 
-pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
+/// As [`not_done`], with what is printed below the error if it ends the command.
+pub fn explained(reason: impl Display, listing: Option<String>, help: &str) -> anyhow::Error {
+    NotDone { reason: reason.to_string(), listing, help: Some(help.into()) }.into()
+}
+
+pub fn exit_code(result: anyhow::Result<Outcome>, arguments: &ArgMatches) -> ExitCode {
     match result {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::NotDone) => ExitCode::from(1),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::from(if error.is::<NotDone>() { 1 } else { 2 })
+            let (text, not_done) = (format!("{error:#}"), error.downcast_ref::<NotDone>());
+            eprintln!("error: {text}");
+            if let Some(listing) = not_done.and_then(|it| it.listing.as_ref()) {
+                eprintln!("\n{listing}\n");
+            }
+            let help = not_done.and_then(|it| it.help.clone());
+            if let Some(help) = help.or_else(|| suggest::for_failure(arguments, &text)) {
+                eprintln!("help: {help}");
+            }
+            ExitCode::from(if not_done.is_some() { 1 } else { 2 })
         }
     }
 }

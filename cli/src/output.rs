@@ -5,6 +5,16 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+/// Takes the place of the standard one, which panics when nobody reads standard error.
+macro_rules! eprintln {
+    ($($arguments:tt)*) => {{
+        _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("{}\n", format_args!($($arguments)*)).as_bytes(),
+        );
+    }};
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Text,
@@ -14,6 +24,31 @@ pub enum Format {
 /// Buffered standard output. Unlike `println!`, it reports a closed pipe instead of panicking.
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::with_capacity(1 << 16, io::stdout().lock())
+}
+
+/// As [`stdout`], for a command whose files or exit status matter as much as what it prints. It
+/// goes on when the pipe is closed.
+pub fn report() -> impl Write {
+    BufWriter::new(Unheard(io::stdout().lock()))
+}
+
+struct Unheard<W>(W);
+
+fn if_heard<T>(result: io::Result<T>, otherwise: T) -> io::Result<T> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(otherwise),
+        other => other,
+    }
+}
+
+impl<W: Write> Write for Unheard<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if_heard(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if_heard(self.0.flush(), ())
+    }
 }
 
 /// Writes one value as one line of JSON.

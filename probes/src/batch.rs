@@ -45,7 +45,8 @@ pub(crate) fn run(
     command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env("LLVM_DISABLE_CRASH_REPORT", "1");
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
-    let hung = wait(&mut command.spawn()?, &stdout, patience)?;
+    let (mut child, _tracked) = crate::halt::spawn(command)?;
+    let hung = wait(&mut child, &stdout, patience)?;
     Ok(Output {
         stdout: contents(stdout)?,
         stderr: stderr.map(contents).transpose()?.unwrap_or_default(),

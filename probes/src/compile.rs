@@ -12,6 +12,7 @@ use std::{io, thread};
 
 use tempfile::TempDir;
 
+use crate::halt::{self, Tracked};
 use crate::tools::{MissingTool, Tool};
 pub use snippets::{Rejection, assemble_snippets};
 
@@ -94,7 +95,7 @@ pub fn link(objects: &[&[u8]]) -> Result<Vec<u8>, Error> {
     let mut linker = Command::new(Tool::Linker.find()?);
     linker.args(["-shared", "--no-undefined"]);
     for (index, object) in objects.iter().enumerate() {
-        let path = workspace.0.path().join(format!("{index}.o"));
+        let path = workspace.folder.path().join(format!("{index}.o"));
         fs::write(&path, object)?;
         linker.arg(path);
     }
@@ -137,28 +138,31 @@ fn run_assembler(
 }
 
 /// A temporary folder for one run of a tool. Files stand in for pipes, so nothing can block.
-struct Workspace(TempDir);
+struct Workspace {
+    folder: TempDir,
+    _tracked: Tracked,
+}
 
 impl Workspace {
     fn new() -> io::Result<Self> {
-        tempfile::tempdir().map(Workspace)
+        halt::folder().map(|(folder, _tracked)| Workspace { folder, _tracked })
     }
 
     fn messages(&self) -> io::Result<String> {
-        let bytes = fs::read(self.0.path().join("messages"))?;
+        let bytes = fs::read(self.folder.path().join("messages"))?;
         Ok(String::from_utf8_lossy(&bytes).trim_end().to_owned())
     }
 
     /// Runs a tool that takes `-o`, and returns what it wrote there.
     fn build(&self, command: &mut Command, input: &str) -> Result<Vec<u8>, Error> {
-        let file = |name| self.0.path().join(name);
+        let file = |name| self.folder.path().join(name);
         fs::write(file("input"), input)?;
         command.arg("-o").arg(file("output"));
         command.stdin(File::open(file("input"))?).stdout(Stdio::null());
         command.stderr(File::create(file("messages"))?);
         tracing::debug!(?command, "building");
         let program = command.get_program().to_string_lossy().into_owned();
-        let (mut child, start) = (command.spawn()?, Instant::now());
+        let ((mut child, _tracked), start) = (halt::spawn(command)?, Instant::now());
         let status = loop {
             if let Some(status) = child.try_wait()? {
                 break status;

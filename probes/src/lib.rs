@@ -4,6 +4,7 @@ mod batch;
 pub mod compile;
 mod discovery;
 pub mod forms;
+pub mod halt;
 mod llvm_mc;
 mod oracle;
 pub mod shape;

@@ -2,6 +2,8 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
 /// The LLVM release that the committed tables come from. Others work, and are recorded.
 pub const PREFERRED_LLVM: u32 = 22;
@@ -21,10 +23,7 @@ pub enum Tool {
 
 /// A tool is not installed. The message says how to get it.
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "{} was not found: install LLVM (on Debian, `apt install {}-{PREFERRED_LLVM}`) or set WAVELIFT_LLVM to its bin folder",
-    .0.program(), .0.package()
-)]
+#[error("{} was not found: {}", .0.program(), .0.remedy())]
 pub struct MissingTool(pub Tool);
 
 impl Tool {
@@ -42,6 +41,19 @@ impl Tool {
             Tool::Assembler | Tool::Objdump => "llvm",
             Tool::Compiler => "clang",
             Tool::Linker => "lld",
+        }
+    }
+
+    /// How to get it.
+    pub fn remedy(self) -> String {
+        let package = self.package();
+        let install = format!("install LLVM (on Debian, `apt install {package}-{PREFERRED_LLVM}`)");
+        match env::var_os("WAVELIFT_LLVM") {
+            Some(folder) => format!(
+                "WAVELIFT_LLVM is {}; set it to LLVM's bin folder, or unset it and {install}",
+                folder.display()
+            ),
+            None => format!("{install} or set WAVELIFT_LLVM to its bin folder"),
         }
     }
 
@@ -70,6 +82,14 @@ impl Tool {
             .find(|path| Path::is_file(path))
             .ok_or(MissingTool(self))
     }
+}
+
+/// The first line with a number in it that a program prints for `--version`, if it runs.
+pub fn version_of(program: &mut Command) -> Option<String> {
+    let output = crate::batch::run(program.arg("--version"), "", Duration::from_secs(20), false);
+    let stdout = output.ok()?.stdout;
+    let line = stdout.lines().find(|line| line.contains(|c: char| c.is_ascii_digit()))?;
+    Some(line.split(" (").next()?.trim().to_owned())
 }
 
 const OLDEST_LLVM: u32 = 11;

@@ -17,3 +17,8 @@ mod verify;
 
 pub use solve::{Options, Solution, SolveError, SolvedFamily, solve};
 pub use verify::{Difference, Verdict, verify};
+
+/// The release of Z3 that is linked, such as `4.8.12.0`.
+pub fn z3_version() -> &'static str {
+    z3::full_version()
+}

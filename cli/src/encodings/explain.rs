@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use anyhow::bail;
 use clap::Args;
 use serde::Serialize;
+use wavelift_decoder::Target;
 use wavelift_encoding::table::{Family, Form, Tables, operation};
 use wavelift_encoding::{Bits, describe};
 
@@ -12,6 +13,7 @@ use super::fields::{self, NamedField};
 use super::tables;
 use crate::outcome::{Outcome, not_done};
 use crate::output::{self, Format};
+use crate::suggest;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -167,18 +169,17 @@ fn missing(arguments: &Arguments, mnemonic: &str, tables: &Tables) -> anyhow::Re
         return Err(not_done(format!("the solver refused {mnemonic}: {}", refusal.reason)));
     }
     let names = || tables.forms().map(|(_, form)| &*form.mnemonic);
-    let mut meant: Vec<&str> =
-        names().filter(|name| operation(name) == operation(mnemonic)).collect();
-    if meant.is_empty() {
-        meant.extend(
-            names().min_by_key(|name| strsim::levenshtein(operation(name), operation(mnemonic))),
-        );
-    }
+    let nearest = suggest::nearest(operation(mnemonic), names().map(operation));
+    let mut meant = Vec::from_iter(names().filter(|name| Some(operation(name)) == nearest));
     meant.sort_unstable();
     meant.dedup();
     let hint =
         if meant.is_empty() { String::new() } else { format!("; try {}", meant.join(" or ")) };
-    bail!("the tables of {target} have no {mnemonic}{hint}")
+    let has = |other: &&Target| !fields::shapes(other.tables(), mnemonic).is_empty();
+    let others = Target::ALL.iter().filter(has).map(|it| it.name());
+    let others = Vec::from_iter(others.filter(|other| other != target)).join(", ");
+    let others = if others.is_empty() { others } else { format!(" (it is in {others})") };
+    bail!("the tables of {target} have no {mnemonic}{others}{hint}")
 }
 
 pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<Outcome> {

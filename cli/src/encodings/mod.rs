@@ -19,6 +19,12 @@ pub enum Command {
     #[cfg(feature = "solver")]
     #[command(flatten)]
     Solving(solving::Command),
+    #[cfg(not(feature = "solver"))]
+    #[command(hide = true, disable_help_flag = true, aliases = ["discover", "generate", "verify"])]
+    Solve {
+        #[arg(allow_hyphen_values = true)]
+        ignored: Vec<std::ffi::OsString>,
+    },
     /// Draw an instruction's bits, with the probes that decided each field
     #[command(after_help = "Example: wavelift explain v_cndmask_b32_e64 --target gfx900")]
     Explain(explain::Arguments),
@@ -38,6 +44,12 @@ impl Command {
         match self {
             #[cfg(feature = "solver")]
             Command::Solving(command) => command.run(format),
+            #[cfg(not(feature = "solver"))]
+            Command::Solve { .. } => Err(crate::outcome::explained(
+                "this wavelift was built without discover, solve, generate and verify",
+                None,
+                crate::doctor::GET_SOLVER,
+            )),
             Command::Explain(arguments) => explain::run(&arguments, format),
             Command::Adoptions(arguments) => adoptions::run(&arguments, format),
             Command::Diff(arguments) => diff::run(&arguments, format),

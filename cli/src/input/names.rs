@@ -1,9 +1,11 @@
 //! Matches what a user typed against kernels' names.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use anyhow::bail;
 use cpp_demangle::{DemangleOptions, Symbol};
+
+use crate::suggest;
 
 /// How many names an error lists.
 const SHOWN: usize = 8;
@@ -101,13 +103,8 @@ pub fn choose<'a>(wanted: Option<&str>, symbols: &'a [String]) -> anyhow::Result
     match (&found[..], wanted) {
         ([only], _) => Ok(only.symbol),
         ([], _) => {
-            let functions: BTreeSet<&str> = all.iter().map(Name::function).collect();
-            let mut nearest: Vec<_> = functions
-                .into_iter()
-                .map(|name| (strsim::jaro_winkler(part, name), name))
-                .collect();
-            nearest.sort_by(|a, b| b.0.total_cmp(&a.0));
-            bail!("no kernel matches `{part}`; the nearest are:{}", list(&nearest, |near| near.1))
+            let nearest = suggest::ranked(part, all.iter().map(Name::function));
+            bail!("no kernel matches `{part}`; the nearest are:{}", list(&nearest, |name| name))
         }
         (_, None) => {
             bail!(

@@ -37,7 +37,7 @@ struct Listed<'a> {
 impl Kernels {
     pub fn run(self, format: Format) -> anyhow::Result<Outcome> {
         let (input, pattern) = (self.input.open(&self.file)?, self.pattern.as_deref());
-        let (mut out, mut is_first) = (output::stdout(), true);
+        let (mut out, mut is_first) = (output::report(), true);
         for (number, object) in input.objects().enumerate() {
             let object = &*object?;
             let is_wanted =

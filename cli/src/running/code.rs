@@ -1,7 +1,6 @@
 //! What `run`, `translate` and `census` share: layouts, and errors that name a place in the code.
 
 use clap::{Args, ValueEnum};
-use wavelift_decoder::Decoder;
 use wavelift_objects::{CodeObject, SymbolKind};
 use wavelift_runner::{Error, Geometry, Image, Kernel};
 use wavelift_translator::interface::FaultKind;
@@ -9,10 +8,11 @@ use wavelift_translator::{
     self as translator, Layout, Mapping, Program, Reason, Refusal, Register, Source, WaveSize,
 };
 
+use super::context::{LEAVES_CODE, after_fault, after_refusal, instruction, listing};
 use super::device::failure;
 use super::numbers::parse_size;
 use crate::input::{demangle, short_name};
-use crate::outcome::not_done;
+use crate::outcome::explained;
 
 /// Scalar registers that bare code gets from the user data: as many as the hardware can preload.
 const BARE_USER_SGPRS: u32 = 16;
@@ -134,7 +134,7 @@ pub fn launch_failure(symbol: &str, error: Error) -> anyhow::Error {
     })
 }
 
-/// As [`failure`], naming the instructions of a refusal or a fault.
+/// As [`failure`], naming the instructions of a refusal or a fault and showing the first in context.
 pub fn failure_in(image: &Image, layout: &Layout, name: &str, error: Error) -> anyhow::Error {
     match &error {
         Error::Translation(translator::Error::Refused(refused)) => {
@@ -150,7 +150,13 @@ pub fn failure_in(image: &Image, layout: &Layout, name: &str, error: Error) -> a
             if let Some(more @ 1..) = lines.len().checked_sub(SHOWN) {
                 text += &format!("\n  and {more} more; `wavelift census` ranks them");
             }
-            not_done(format!("cannot translate {name}:{text}"))
+            let Some(first) = refused.refusals.first() else { return failure(error) };
+            let help = match beyond_code(image, first) {
+                Some(_) => LEAVES_CODE.into(),
+                None => after_refusal(first, layout),
+            };
+            let listing = listing(image, layout, first.offset);
+            explained(format!("cannot translate {name}:{text}"), listing, &help)
         }
         Error::Fault { fault, .. } => {
             let text = instruction(image.words(), layout, fault.offset);
@@ -160,20 +166,14 @@ pub fn failure_in(image: &Image, layout: &Layout, name: &str, error: Error) -> a
                 }
                 _ => String::new(),
             };
-            not_done(format!("at {}, `{text}`: {error}{room}", place(image.object(), fault.offset)))
+            explained(
+                format!("at {}, `{text}`: {error}{room}", place(image.object(), fault.offset)),
+                listing(image, layout, fault.offset),
+                after_fault(fault.kind),
+            )
         }
         _ => failure(error),
     }
-}
-
-/// The text of the instruction at `offset`.
-pub fn instruction(words: &[u32], layout: &Layout, offset: u32) -> String {
-    /// More words than any instruction has.
-    const LONGEST: usize = 8;
-    let rest = words.iter().skip(offset as usize / 4).take(LONGEST);
-    let bytes: Vec<u8> = rest.flat_map(|word| word.to_le_bytes()).collect();
-    let decoded = Decoder::new(layout.target).with_wave(layout.wave).decode(&bytes);
-    decoded.map_or_else(|error| error.to_string(), |instruction| instruction.to_string())
 }
 
 pub fn wave_size(lanes: u32) -> WaveSize {

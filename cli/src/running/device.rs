@@ -6,8 +6,9 @@ use clap::Args;
 use wavelift_runner::{Cache, Device, DeviceOptions, Error};
 use wavelift_translator::{self as translator, Layout, Mapping, Optimizations};
 
-use super::code::{MappingChoice, instruction};
-use crate::outcome::not_done;
+use super::code::MappingChoice;
+use super::context::instruction;
+use crate::outcome::{explained, not_done};
 
 #[derive(Args, Clone, Debug)]
 pub struct DeviceFlags {
@@ -55,12 +56,24 @@ impl DeviceFlags {
 
 /// Bad usage and unreadable input exit with 2, and everything else with 1.
 pub fn failure(error: Error) -> anyhow::Error {
-    match error {
+    let help = match error {
         Error::Usage(_) | Error::Object(_) | Error::Translation(translator::Error::Layout(_)) => {
-            error.into()
+            return error.into();
         }
-        _ => not_done(error),
-    }
+        Error::DeviceLost => {
+            "no output was written; try a smaller --grid, another --device, or `--device cpu`"
+        }
+        Error::OutOfMemory { .. } => {
+            "no output was written; try smaller buffers, another --device, or `--device cpu`"
+        }
+        Error::Driver { .. } | Error::Missing { .. } => "`wavelift doctor` checks the installation",
+        Error::Unsuited(_) | Error::Translation(translator::Error::Device(_)) => {
+            "`wavelift devices` lists the others, and `--device cpu` lacks nothing"
+        }
+        Error::TimedOut(_) => "--timeout allows more time",
+        _ => return not_done(error),
+    };
+    explained(error, None, help)
 }
 
 /// As [`failure`], naming the instruction of a fault.

@@ -2,6 +2,7 @@
 
 mod census;
 mod code;
+mod context;
 mod device;
 mod devices;
 mod exec;
@@ -31,6 +32,7 @@ pub enum Command {
     #[command(after_help = census::HELP)]
     Census(census::Census),
     /// List the devices, and what each needs emulated
+    #[command(after_help = "Example: wavelift devices")]
     Devices(devices::Devices),
 }
 

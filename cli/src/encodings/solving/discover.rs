@@ -32,7 +32,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<Outcome> {
     } else {
         vec![arguments.target.clone()]
     };
-    let mut out = output::stdout();
+    let mut out = output::report();
     for target in targets {
         let assembler = arguments.assembler.start(&target)?;
         create_folder(&arguments.out)?;

@@ -1,14 +1,18 @@
 //! `generate`: brings the decoder's tables up to date with the solved ones.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::ensure;
 use clap::Args;
 use serde_json::json;
 
 use super::{remove_file, write_files};
 use crate::outcome::Outcome;
 use crate::output::{self, Format};
+
+/// Where the decoder's tables are, from the top of the sources.
+const DECODER: &str = "decoder/src/generated";
 
 #[derive(Args)]
 pub struct Arguments {
@@ -19,11 +23,16 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR", default_value = "results")]
     tables: PathBuf,
     /// Where the decoder's tables are
-    #[arg(long, value_name = "DIR", default_value = "decoder/src/generated")]
+    #[arg(long, value_name = "DIR", default_value = DECODER)]
     out: PathBuf,
 }
 
 pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<Outcome> {
+    ensure!(
+        arguments.out != Path::new(DECODER) || arguments.out.parent().is_some_and(Path::is_dir),
+        "generate rewrites {DECODER}, so run it at the top of wavelift's sources, or give --out; \
+         to use solved tables without building again, give other commands --tables"
+    );
     let changes = wavelift_solver::generate::changes(&arguments.tables, &arguments.out)?;
     let paths: Vec<PathBuf> = changes.iter().map(|change| change.path.clone()).collect();
     if !arguments.check {
@@ -34,7 +43,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<Outcome> {
         )?;
         stale.iter().try_for_each(|change| remove_file(&change.path))?;
     }
-    let mut out = output::stdout();
+    let mut out = output::report();
     let verb = if arguments.check { "drifted" } else { "changed" };
     match format {
         Format::Json => output::json_line(&mut out, &json!({ verb: paths }))?,

@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<Outcome> {
         arguments.family.is_empty() || arguments.family.iter().any(|name| has(list, name))
     });
     let mut report = Report::default();
-    let mut out = output::stdout();
+    let mut out = output::report();
     for list in &lists {
         let mut options = Options::default();
         options.families =
@@ -102,6 +102,12 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<Outcome> {
     }
     if format == Format::Json {
         output::json_line(&mut out, &report)?;
+    } else if !arguments.check {
+        writeln!(
+            out,
+            "other commands read these tables with --tables {}",
+            arguments.out.display()
+        )?;
     }
     out.flush()?;
     Ok(Outcome::done_if(report.refused.is_empty() && report.drifted.is_empty()))

@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<Outcome> {
         if target == ALL_TARGETS { place.store()?.targets_with(COMMON_FILE)? } else { Vec::new() };
     let targets = if listed.is_empty() { vec![target.clone()] } else { listed };
     let seed = arguments.seed.unwrap_or_else(|| RandomState::new().hash_one(0) as u32);
-    let mut out = output::stdout();
+    let mut out = output::report();
     let mut all_agree = true;
     for target in &targets {
         let tables = place.tables(target)?;

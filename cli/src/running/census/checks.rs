@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use clap::Args;
 use serde_json::{Value, json};
+use wavelift_probes::halt;
 use wavelift_runner::Device;
 use wavelift_translator::{Layout, Module, Profile, Program};
 
@@ -119,7 +120,7 @@ impl Checks {
 fn validate(module: &Module) -> io::Result<Option<String>> {
     let mut command = Command::new("spirv-val");
     command.args(["--target-env", "vulkan1.3", "-"]).stdout(Stdio::null());
-    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (mut child, _tracked) = halt::spawn(command.stdin(Stdio::piped()).stderr(Stdio::piped()))?;
     let written = child.stdin.take().map(|mut input| input.write_all(&module.bytes()));
     let output = child.wait_with_output()?;
     if output.status.success() {

@@ -61,7 +61,7 @@ struct Share<'a> {
 impl Census {
     pub fn run(self, format: Format) -> anyhow::Result<Outcome> {
         let tally = if self.files.is_empty() { self.instruction_set()? } else { self.kernels()? };
-        let mut out = output::stdout();
+        let mut out = output::report();
         match format {
             Format::Json => output::json_line(&mut out, &tally.as_json())?,
             Format::Text => tally.write(&mut out, if self.all { usize::MAX } else { SHOWN })?,
@@ -89,11 +89,12 @@ impl Census {
     }
 
     fn shares<'a>(&self, inputs: &'a [Input]) -> anyhow::Result<Vec<Share<'a>>> {
-        let (mut shares, mut sizes) = (Vec::new(), Vec::new());
+        let (mut shares, mut sizes, mut is_named) = (Vec::new(), Vec::new(), false);
         for input in inputs {
             for (index, object) in input.objects().enumerate() {
                 let (object, first) = (object?, sizes.len());
                 sizes.extend(object.kernels().iter().map(|kernel| self.sample.size(kernel)));
+                is_named = is_named || object.kernels().iter().any(|it| self.sample.names(it));
                 shares.push(Share {
                     input,
                     index,
@@ -101,6 +102,10 @@ impl Census {
                     kernels: (0..sizes.len() - first).collect(),
                 });
             }
+        }
+        // If nothing has the name, choosing it fails, and says what there is instead.
+        if let Some(name) = self.sample.kernel.as_deref().filter(|_| !is_named) {
+            inputs[0].kernel(Some(name)).map_err(|error| not_done(format!("{error:#}")))?;
         }
         let chosen = self.sample.choose(&sizes);
         shares.retain_mut(|Share { input, first, kernels, .. }| {

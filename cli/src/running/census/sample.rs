@@ -12,7 +12,7 @@ use crate::input::matches;
 pub struct Sample {
     /// Only those with this in their symbol or their demangled name
     #[arg(long, value_name = "PATTERN", requires = "files")]
-    kernel: Option<String>,
+    pub kernel: Option<String>,
     /// Only those with at most this many bytes of their own code
     #[arg(long, value_name = "BYTES", requires = "files")]
     max_code: Option<u64>,
@@ -25,11 +25,14 @@ pub struct Sample {
 }
 
 impl Sample {
+    pub fn names(&self, kernel: &Kernel) -> bool {
+        self.kernel.as_ref().is_none_or(|part| matches(&kernel.name, part))
+    }
+
     /// The bytes of a kernel's code, if it may be chosen.
     pub fn size(&self, kernel: &Kernel) -> Option<u64> {
         let size = kernel.code.end - kernel.code.start;
-        let is_named = self.kernel.as_ref().is_none_or(|part| matches(&kernel.name, part));
-        (is_named && self.max_code.is_none_or(|most| size <= most)).then_some(size)
+        (self.names(kernel) && self.max_code.is_none_or(|most| size <= most)).then_some(size)
     }
 
     /// Whether each kernel is chosen, given its [`Self::size`].

@@ -75,7 +75,7 @@ impl Exec {
         }
         let device = self.device.open()?;
         let progress = output::progress(device.name(), cases.len() as u64);
-        let (mut out, mut passed) = (output::stdout(), 0);
+        let (mut out, mut passed) = (output::report(), 0);
         for (position, (case, code)) in (1..).zip(cases.iter().zip(codes)) {
             let mut dumped = Ok(());
             let dump = |module: &Module| {
