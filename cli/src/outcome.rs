@@ -49,7 +49,12 @@ pub fn exit_code(result: anyhow::Result<Outcome>, arguments: &ArgMatches) -> Exi
     match result {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::NotDone) => ExitCode::from(1),
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if is_io(&error, ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        // Every file's error has its name for a context.
+        Err(error) if is_io(&error, ErrorKind::StorageFull) && error.chain().count() == 1 => {
+            eprintln!("error: cannot write to standard output: {error}");
+            ExitCode::from(2)
+        }
         Err(error) => {
             let (text, not_done) = (format!("{error:#}"), error.downcast_ref::<NotDone>());
             eprintln!("error: {text}");
@@ -65,6 +70,6 @@ pub fn exit_code(result: anyhow::Result<Outcome>, arguments: &ArgMatches) -> Exi
     }
 }
 
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
+fn is_io(error: &anyhow::Error, kind: ErrorKind) -> bool {
+    error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == kind)
 }

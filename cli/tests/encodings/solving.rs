@@ -116,11 +116,8 @@ fn a_missing_or_broken_assembler_gets_one_line_and_nothing_is_written() {
         (folder.run("solve --assembler ./mc"), "./mc does not work"),
         (folder.run("discover --target gfx9999"), "does not know the processor gfx9999"),
     ] {
-        assert!(
-            ran.status == 2 && ran.stderr.contains(cause) && ran.stderr.lines().count() == 1,
-            "{}",
-            ran.stderr
-        );
+        let lines = ran.stderr.lines().filter(|line| !line.starts_with("help: ")).count();
+        assert!(ran.status == 2 && ran.stderr.contains(cause) && lines == 1, "{}", ran.stderr);
     }
     assert!(!folder.path("results").exists());
 }

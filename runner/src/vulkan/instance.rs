@@ -56,9 +56,11 @@ pub fn loader_version() -> Result<String, Error> {
     Ok(parts.map(|part| part(version.unwrap_or(vk::API_VERSION_1_0)).to_string()).join("."))
 }
 
-/// Whether [`crate::DeviceOptions::validate`] can be used.
+/// Whether the layer that [`crate::DeviceOptions::validate`] needs is installed.
 pub fn has_validation_layer() -> bool {
-    Instance::new(true).is_ok()
+    // SAFETY: the call has no preconditions.
+    let all = loader().ok().and_then(|it| unsafe { it.enumerate_instance_layer_properties() }.ok());
+    all.unwrap_or_default().iter().any(|it| it.layer_name_as_c_str() == Ok(VALIDATION_LAYER))
 }
 
 impl Instance {
