@@ -21,6 +21,14 @@ pub enum Error {
     /// The [`crate::Layout`] contradicts itself, or the code is too long.
     #[error("{0}")]
     Layout(String),
+    /// Translating the code would take too much time or memory.
+    #[error("the code is too large: it has more than the limit of {limit} {what}")]
+    TooLarge {
+        /// What there is too much of, in words for people.
+        what: &'static str,
+        /// How much of it there may be.
+        limit: usize,
+    },
     /// The device cannot run the program exactly.
     #[error(transparent)]
     Device(#[from] Unsuited),

@@ -31,7 +31,7 @@ pub(crate) use memory::{
 pub(crate) use op::{Compound, Elementary, Input, Op, Scope, Type, Usual};
 pub(crate) use scopes::Scopes;
 pub(crate) use validate::validate;
-pub(crate) use variables::{Variable, Variables};
+pub(crate) use variables::{Excess, Variable, Variables};
 
 /// The result of a [`Node`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -18,6 +18,12 @@ pub(crate) struct Variable {
     pub scope: Scope,
 }
 
+/// What a function has too much of.
+pub(crate) enum Excess {
+    Steps,
+    Values,
+}
+
 #[derive(Default)]
 pub(crate) struct Variables(RefCell<State>);
 
@@ -55,8 +61,8 @@ impl State {
     }
 
     /// For each block, the variables whose value there may depend on the way in: those that are
-    /// written between its dominator and it.
-    fn meeting(&self, flow: &Flow) -> Vec<FixedBitSet> {
+    /// written between its dominator and it. Nested loops take steps by the square of their depth.
+    fn meeting(&self, flow: &Flow, mut steps: usize) -> Option<Vec<FixedBitSet>> {
         let mut meeting = vec![FixedBitSet::new(); flow.predecessors.len()];
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -73,13 +79,14 @@ impl State {
                             .for_each(|it| all.union_with(it));
                         all.union_with(&meeting[between.index()]);
                         between = flow.dominator(between);
+                        steps = steps.checked_sub(1)?;
                     }
                 }
                 changed |= !all.is_subset(&meeting[block.index()]);
                 meeting[block.index()] = all;
             }
         }
-        meeting
+        Some(meeting)
     }
 }
 
@@ -96,8 +103,14 @@ impl Variables {
 
     /// Gives every edge its arguments, once all blocks are complete.
     pub fn connect(&self, ir: &Builder) {
+        _ = self.connect_within(ir, usize::MAX, usize::MAX);
+    }
+
+    /// Gives up after so many steps, or once the function has `most` values and arguments.
+    pub fn connect_within(&self, ir: &Builder, steps: usize, most: usize) -> Result<(), Excess> {
+        let mut size = ir.edit(|function| function.value_count());
         let (state, mut flow) = (&mut *self.0.borrow_mut(), ir.edit(|function| Flow::of(function)));
-        let meeting = state.meeting(&flow);
+        let meeting = state.meeting(&flow, steps).ok_or(Excess::Steps)?;
         flow.predecessors.iter_mut().for_each(Vec::dedup);
         let mut passed = Vec::new();
         let mut at_end = |state: &mut State, mut block: BlockId, variable: Variable| {
@@ -125,6 +138,10 @@ impl Variables {
                 ir.edit(|function| function.redefine(parameter, Op::Same, &[earlier]));
                 continue;
             }
+            size += 1 + flow.predecessors[block.index()].len();
+            if size > most {
+                return Err(Excess::Values);
+            }
             for &from in &flow.predecessors[block.index()] {
                 let value = at_end(state, from, variable);
                 ir.edit(|function| {
@@ -144,5 +161,6 @@ impl Variables {
                 function[block].parameters = parameters;
             }
         });
+        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavelift_decoder::{DecodeError, Decoder, Instruction, Opcode};
 
+use super::limits;
 use crate::Layout;
 
 /// Bytes from the start of the code.
@@ -25,11 +26,15 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    /// Starts a block at `start`, and adds what direct branches reach from there.
+    /// Starts a block at `start`, and adds what direct branches reach from there. It stops just
+    /// past the limit on instructions.
     pub fn explore(&mut self, start: Offset) {
         // Each offset waits with whether it starts a block.
         let mut waiting = vec![(start, true)];
         while let Some((offset, leads)) = waiting.pop() {
+            if self.instructions.len() > limits::INSTRUCTIONS.most {
+                return;
+            }
             if offset >= self.end() || !offset.is_multiple_of(4) {
                 continue;
             }

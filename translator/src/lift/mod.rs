@@ -11,6 +11,7 @@ mod context;
 mod generation;
 mod graph;
 mod kind;
+mod limits;
 mod modes;
 mod place;
 mod route;
@@ -42,7 +43,7 @@ pub(crate) fn lift(words: &[u32], layout: &Layout) -> Result<(Function, Summary)
         return Err(Error::Layout(format!("the code is longer than {MAX_WORDS} words")));
     }
     let (mut graph, mut modes) = (Graph::new(words, layout), Modes::default());
-    let targets = calls::resolve(&mut graph, layout);
+    let targets = calls::resolve(&mut graph, layout)?;
     loop {
         let mut wave = Wave::new(layout, generation, 16 * graph.instructions.len());
         wave.named_lanes = rows::named_lanes(&graph);
@@ -57,14 +58,16 @@ pub(crate) fn lift(words: &[u32], layout: &Layout) -> Result<(Function, Summary)
             wave,
         };
         lifter.run();
+        lifter.check_size()?;
         let Lifter { wave, summary, mut refusals, .. } = lifter;
         if !refusals.is_empty() {
             refusals.sort_by_key(|refusal| refusal.offset);
             refusals.dedup_by_key(|refusal| refusal.offset);
             return Err(Refused { refusals, instructions: summary.instructions }.into());
         }
-        let function = wave.finish();
+        let function = wave.finish()?;
         if modes.settle() {
+            limits::check_cost(&function)?;
             return Ok((function, summary));
         }
     }
@@ -99,7 +102,7 @@ impl Lifter<'_> {
             self.wave.ir.reserve(64);
             self.wave.assume_mode(mode);
             let mut next = Some(leader.offset);
-            while let Some(offset) = next {
+            while let Some(offset) = next.filter(|_| self.check_size().is_ok()) {
                 next = self.instruction(Point { offset, ..leader }, &mut mode);
             }
         }
@@ -142,6 +145,10 @@ impl Lifter<'_> {
             self.refuse(at.offset, reason);
         }
         within_block
+    }
+
+    fn check_size(&self) -> Result<(), Error> {
+        self.wave.ir.edit(|function| limits::check_size(function))
     }
 
     /// Where MODE is known only when the code runs, an instruction has a meaning for each value of

@@ -84,9 +84,8 @@ impl<'a> Wave<'a> {
         self.set(State::Mode, self.ir.or(unknown, known.ones as u32));
     }
 
-    pub fn finish(self) -> Function {
-        self.variables.connect(&self.ir);
-        self.ir.finish()
+    pub fn finish(self) -> Result<Function, crate::Error> {
+        super::limits::connect(&self.variables, &self.ir).map(|()| self.ir.finish())
     }
 
     /// Which word of the mask of active lanes a register is, if any.

@@ -71,6 +71,10 @@ fn escape(hint: Hint, escaped: &mut BTreeSet<Offset>) {
 }
 
 impl Hints {
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn of(&self, register: Register) -> Option<Hint> {
         self.0.get(&scalar(register)).copied()
     }

@@ -17,7 +17,8 @@ use wavelift_decoder::{Instruction, Opcode};
 
 use self::hints::{Hint, Hints, first_register};
 use super::graph::{self, Graph, Offset};
-use crate::{Layout, Register};
+use super::limits;
+use crate::{Error, Layout, Register};
 
 /// Once the copies hold this many instructions, calls share those that exist.
 const MAX_COPIED: usize = 100_000;
@@ -33,15 +34,19 @@ pub(super) struct Point {
 pub(super) type Targets = FxHashMap<Point, Vec<Point>>;
 
 /// Adds what it reaches to the graph.
-pub(super) fn resolve(graph: &mut Graph, layout: &Layout) -> Targets {
+pub(super) fn resolve(graph: &mut Graph, layout: &Layout) -> Result<Targets, Error> {
+    limits::INSTRUCTIONS.check(graph.instructions.len())?;
     if !graph.decoded().any(graph::is_transfer) {
-        return Targets::default();
+        return Ok(Targets::default());
     }
     let mut search = Search {
         graph,
         layout,
         copies: vec![Copy::new(layout.entry, None, None)],
         called: FxHashMap::default(),
+        first_copies: FxHashMap::from_iter([(layout.entry, 0)]),
+        steps: 0,
+        depth: 0,
         hints: FxHashMap::default(),
         waiting: BTreeSet::new(),
         escaped: layout.pointers.iter().map(|&(_, target)| target).collect(),
@@ -52,12 +57,16 @@ pub(super) fn resolve(graph: &mut Graph, layout: &Layout) -> Targets {
     let mut seen = 0;
     while let Some(point) = search.waiting.pop_first() {
         search.visit(point);
+        limits::INSTRUCTIONS.check(search.graph.instructions.len())?;
+        limits::INLINED.check(search.hints.len())?;
+        limits::CALL_DEPTH.check(search.depth)?;
+        limits::CALL_STEPS.check(search.steps)?;
         if search.waiting.is_empty() && search.escaped.len() > seen {
             seen = search.escaped.len();
             search.waiting.extend(&search.blind);
         }
     }
-    search.targets
+    Ok(search.targets)
 }
 
 struct Copy {
@@ -83,6 +92,11 @@ struct Search<'a, 'w> {
     copies: Vec<Copy>,
     /// The copy that a call has of a function.
     called: FxHashMap<(Point, Offset), usize>,
+    first_copies: FxHashMap<Offset, usize>,
+    /// How often anything has arrived anywhere, and a share of the hints that were copied.
+    steps: usize,
+    /// The longest chain of calls so far.
+    depth: usize,
     /// What holds before each instruction.
     hints: FxHashMap<Point, Rc<Hints>>,
     waiting: BTreeSet<Point>,
@@ -95,6 +109,7 @@ struct Search<'a, 'w> {
 
 impl Search<'_, '_> {
     fn arrive(&mut self, point: Point, hints: Rc<Hints>) {
+        self.steps += 1;
         let merged = match self.hints.get(&point) {
             None => Some(hints),
             Some(earlier) => earlier.common(&hints, &mut self.escaped).map(Rc::new),
@@ -112,6 +127,9 @@ impl Search<'_, '_> {
             return self.transfer(at, &instruction, hints);
         }
         hints.follow(at.offset, &instruction, self.layout, &mut self.escaped);
+        if !Rc::ptr_eq(&hints, &self.hints[&at]) {
+            self.steps += hints.count() / 4;
+        }
         let (following, target) = graph::successors(at.offset, &instruction);
         for offset in [following, target].into_iter().flatten() {
             self.arrive(Point { offset, ..at }, hints.clone());
@@ -137,7 +155,9 @@ impl Search<'_, '_> {
             self.go_back(at.copy);
         }
         for offset in functions {
-            if is_call {
+            if self.steps > limits::CALL_STEPS.most {
+                return;
+            } else if is_call {
                 self.call(at, instruction, offset, &hints);
             } else {
                 self.lead(at, Point { offset, ..at }, hints.clone());
@@ -151,6 +171,8 @@ impl Search<'_, '_> {
             Some(&copy) => copy,
             None => self.shared_copy(at.copy, function).unwrap_or_else(|| {
                 self.copies.push(Copy::new(function, Some(at.copy), link));
+                self.depth = self.depth.max(self.in_progress(at.copy).count());
+                self.first_copies.entry(function).or_insert(self.copies.len() - 1);
                 self.copies.len() - 1
             }),
         };
@@ -161,18 +183,25 @@ impl Search<'_, '_> {
         self.go_back(copy);
     }
 
+    /// A copy, and then its callers.
+    fn in_progress(&self, copy: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(copy), |&copy| self.copies[copy].caller)
+    }
+
     fn shared_copy(&self, caller: usize, function: Offset) -> Option<usize> {
-        let is_of_function = |&copy: &usize| self.copies[copy].function == function;
-        let mut in_progress = std::iter::successors(Some(caller), |&copy| self.copies[copy].caller);
         let is_large = self.hints.len() > MAX_COPIED;
-        in_progress
-            .find(is_of_function)
-            .or_else(|| (0..self.copies.len()).filter(|_| is_large).find(is_of_function))
+        (self.in_progress(caller).find(|&copy| self.copies[copy].function == function))
+            .or_else(|| self.first_copies.get(&function).copied().filter(|_| is_large))
     }
 
     /// Leads each of a copy's returns to each of its callers.
     fn go_back(&mut self, copy: usize) {
         let Copy { continuations, returns, .. } = &self.copies[copy];
+        let count = returns.len() * continuations.len();
+        if self.steps + count > limits::CALL_STEPS.most {
+            self.steps += count;
+            return;
+        }
         let ways =
             |&from: &Point| continuations.iter().map(move |(&to, hints)| (from, to, hints.clone()));
         for (from, to, hints) in returns.iter().flat_map(ways).collect::<Vec<_>>() {
