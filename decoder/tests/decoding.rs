@@ -90,6 +90,17 @@ fn bits_that_the_text_drops_are_reported() {
 }
 
 #[test]
+fn an_unread_source_that_announces_another_word_is_not_spare() {
+    // The manuals give v_nop a source, whose codes 250 and 255 stand for DPP and a literal.
+    for hex in ["fa00007effffffff", "ff00007e00000000"] {
+        let nop = decode(Gfx900, hex);
+        assert_eq!((nop.size(), nop.unexplained_outside_spare()), (4, nop.unexplained()), "{hex}");
+    }
+    assert!(decode(Gfx900, "0701007e").unexplained_outside_spare().is_empty());
+    assert!(!decode(Gfx1030, "000003d50105fe03").unexplained_outside_spare().is_empty());
+}
+
+#[test]
 fn operands_and_modifiers_are_typed() {
     let fma = decode(Gfx900, "0382cbd1f2040448");
     assert_eq!(fma.to_string(), "v_fma_f32 v3, 1.0, -|s2|, s1 clamp mul:2");

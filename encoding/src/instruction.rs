@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::table::{Family, Form, Layout, ModifierEntry, OperandEntry, Tables};
+use crate::table::{Family, Form, Kind, Layout, Meaning, ModifierEntry, OperandEntry, Tables};
 use crate::{Bits, DecodeError, Modifier, Operand, Value, WaveSize};
 
 /// An instruction and the tables that explain it. It displays as LLVM's text.
@@ -159,15 +159,30 @@ impl<'t> Instruction<'t> {
     /// The unexplained bits, less those in operands that this instruction does not read. Compilers
     /// leave values there; any other unexplained bit may change what the instruction does.
     pub fn unexplained_outside_spare(&self) -> Bits {
-        let unexplained = self.unexplained() & !self.layout.spare;
+        let unexplained = self.unexplained();
         if unexplained.is_empty() {
             return unexplained;
         }
+        let unexplained = unexplained & !self.harmless_spare();
         let is_off = |entry: &&OperandEntry| {
             self.operand_at(entry).is_some_and(|operand| operand.value == Value::Off)
         };
         let off = self.operand_entries().filter(is_off);
         off.fold(unexplained, |rest, entry| rest & !Bits::of(&entry.field.bits))
+    }
+
+    /// A source that nothing reads can still say that another word follows, by the code of a
+    /// literal or by one of the codes outside the numbering, such as DPP's.
+    fn harmless_spare(&self) -> Bits {
+        let may_lengthen = |entry: &&OperandEntry| {
+            let run = self.tables.common.source(entry.field.read(&self.word) as u32);
+            entry.field.kind == Kind::Source
+                && entry.registers.as_ref().is_some_and(|registers| registers.integers)
+                && self.layout.spare.contains(Bits::of(&entry.field.bits))
+                && run.is_none_or(|run| run.meaning == Meaning::Literal)
+        };
+        let lengthening = self.family.operands.iter().filter(may_lengthen);
+        lengthening.fold(self.layout.spare, |rest, entry| rest & !Bits::of(&entry.field.bits))
     }
 
     /// Reading is inlined where it runs for every instruction; the rest share this copy.
