@@ -30,7 +30,7 @@ mod unix {
     use std::time::Duration;
     use std::{fs, thread};
 
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
     use signal_hook::iterator::Signals;
 
     /// How long a dispatch has to notice the abort flag.
@@ -47,6 +47,8 @@ mod unix {
     }
 
     fn start() -> io::Result<()> {
+        // Once this one is caught, a write past the limit on file sizes is an error like any other.
+        signal_hook::flag::register(SIGXFSZ, Default::default())?;
         let mut signals = Signals::new([0; 0])?;
         let handle = signals.handle();
         thread::Builder::new().name("signals".into()).stack_size(128 << 10).spawn(move || {

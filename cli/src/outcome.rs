@@ -45,13 +45,16 @@ pub fn explained(reason: impl Display, listing: Option<String>, help: &str) -> a
     NotDone { reason: reason.to_string(), listing, help: Some(help.into()) }.into()
 }
 
+const NO_ROOM: [ErrorKind; 3] =
+    [ErrorKind::StorageFull, ErrorKind::QuotaExceeded, ErrorKind::FileTooLarge];
+
 pub fn exit_code(result: anyhow::Result<Outcome>, arguments: &ArgMatches) -> ExitCode {
     match result {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::NotDone) => ExitCode::from(1),
         Err(error) if is_io(&error, ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
         // Every file's error has its name for a context.
-        Err(error) if is_io(&error, ErrorKind::StorageFull) && error.chain().count() == 1 => {
+        Err(error) if NO_ROOM.iter().any(|&it| is_io(&error, it)) && error.chain().count() == 1 => {
             eprintln!("error: cannot write to standard output: {error}");
             ExitCode::from(2)
         }
