@@ -19,7 +19,12 @@ pub(crate) fn place_memory(
         let all = function.values().filter_map(|(_, node)| node.op.access());
         all.filter(move |access| access.space == space)
     };
-    let used = |space, bytes| if accesses(space).next().is_some() { bytes } else { 0 };
+    // With no bytes no access is ever made, but one that is written out still needs a home.
+    let used = |space, bytes| match (accesses(space).next(), bytes) {
+        (None, _) => 0,
+        (_, 0) => Width::Double.bytes(),
+        _ => bytes,
+    };
     let lds_bytes = used(Space::Local, footprint.lds_bytes);
     let scratch_bytes = used(Space::Private, footprint.scratch_bytes);
     // Loose barriers take a word. An array of words has no 64-bit atomics.
