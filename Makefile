@@ -17,7 +17,7 @@ SCRIPTS = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: help setup build demo test long long-sweep long-division lint drift bench
 .PHONY: long-kernels long-census long-answers long-pipelines long-random long-install
-.PHONY: bench-kernels bench-solver bench-tools
+.PHONY: fuzz bench-kernels bench-solver bench-tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-15s %s\n", $$1, $$2 }'
@@ -65,11 +65,15 @@ long-pipelines: build ## Have the driver compile a sample of their kernels
 long-install: setup ## Install from Git and from the packaged crates, and try each binary far from its sources
 	scripts/install-trial.sh $(if $(filter dev,$(PROFILE)),--debug)
 
+fuzz: setup ## Fuzz each reader and the translator for ten minutes; FUZZ names some, and FUZZ_SECONDS sets the time
+	scripts/fuzz.sh $(FUZZ)
+
 lint: ## Check formatting and the packages, and run clippy and the shell linters
 	@scripts/setup.sh --linters
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- --deny warnings
 	cargo clippy --package wavelift --test libraries -- --deny warnings
+	rustfmt --check --edition 2024 fuzz/src/*.rs fuzz/targets/*.rs
 	shellcheck $(SCRIPTS)
 	shfmt --diff --indent 4 $(SCRIPTS)
 	scripts/packages.sh

@@ -1,12 +1,19 @@
 //! Any words are refused, or become a program that can be written out and interpreted. Debug
-//! builds validate the IR at every stage, so an ill-typed row fails here.
+//! builds validate the IR at every stage, so an ill-typed row fails here. `WAVELIFT_STREAMS` and
+//! `WAVELIFT_SEED` choose the streams that `spirv-val` sees.
 
+mod streams;
+
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use wavelift_translator::interface::Parameters;
 use wavelift_translator::{
-    Dispatch, Error, Interrupted, Layout, Profile, Program, Reason, Register, Source, Target,
+    Dispatch, Error, Interrupted, Layout, Mapping, Optimization, Profile, Program, Reason,
+    Register, Source, Target,
 };
+
+use self::streams::Setting;
 
 fn layout() -> Layout {
     let mut layout = Layout::new(Target::Gfx900);
@@ -53,6 +60,34 @@ fn mutated_instructions_are_refused_or_translated() {
         translated += 1;
     }
     assert!(translated > 1000 && refused > 1000, "{translated} translated, {refused} refused");
+}
+
+#[test]
+fn any_code_is_refused_or_becomes_valid_spirv() {
+    let number = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
+    let (first, count) = (number("WAVELIFT_SEED", 0), number("WAVELIFT_STREAMS", 400));
+    let (mut valid, mut refused) = (BTreeMap::<_, u64>::new(), 0);
+    for seed in first..first + count {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let setting = Setting::new(std::array::from_fn(|_| rng.u8(..)));
+        let mut words: Vec<u32> =
+            (0..rng.u8(1..24)).flat_map(|_| setting.piece(&mut rng)).collect();
+        words.extend((seed % 4 == 0).then(|| rng.u32(..)));
+        refused += u64::from(Program::lift(&words, &setting.layout).is_err());
+        let Some(program) = setting.lift_mended(&mut words) else { continue };
+        let module = program.to_spirv(&setting.profile).unwrap();
+        if let Err(complaint) = streams::validate(&module.bytes()) {
+            let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/invalid.spv");
+            std::fs::write(path, module.bytes()).unwrap();
+            panic!("{program}\nseed {seed}, {words:08x?}, kept in {path}: {complaint}");
+        }
+        streams::interpret(&program, &setting.layout);
+        let bets = setting.layout.optimizations.has(Optimization::Bounds);
+        let kind = (setting.layout.target.name(), program.mapping() == Mapping::Narrow, bets);
+        *valid.entry(kind).or_default() += u64::from(program.instructions() >= 4);
+    }
+    assert!(refused > count / 4 && valid.values().sum::<u64>() > count / 2, "{refused} {valid:?}");
+    assert!(valid.len() == 8 && valid.values().all(|&it| it > count / 100), "{valid:?}");
 }
 
 #[test]
