@@ -8,6 +8,7 @@ mod calls;
 mod cases;
 mod census;
 mod commands;
+mod compare;
 mod confinement;
 mod flow;
 mod job;

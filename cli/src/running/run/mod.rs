@@ -1,6 +1,8 @@
 //! `wavelift run`.
 
 mod argument;
+mod compare;
+mod differences;
 mod element;
 mod npy;
 
@@ -12,10 +14,11 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use serde_json::json;
 use wavelift_objects::KernelMetadata;
-use wavelift_runner::{Bound, Cache, Geometry, Image, Kernel, Launch, Shader};
+use wavelift_runner::{Bound, Buffer, Cache, Geometry, Image, Kernel, Launch, Shader};
 use wavelift_translator::Optimizations;
 
 use self::argument::Spec;
+use self::compare::{Comparison, Liberties, Output, Stop};
 use self::element::Element;
 use self::npy::Array;
 use super::code::{MemoryFlags, failure_in, launch_failure, mapping_name};
@@ -70,6 +73,9 @@ pub struct Run {
     /// Do not check memory accesses; a stray one can then crash wavelift or go unnoticed
     #[arg(long)]
     unchecked: bool,
+    /// Also run on the interpreter, and show where the outputs differ; if they do, write none and exit 1
+    #[arg(long)]
+    compare: bool,
 }
 
 impl Run {
@@ -105,24 +111,61 @@ impl Run {
         let mut shader = device.prepare(image.words(), &layout).map_err(explain)?;
         let mut launch = Launch::new(geometry.grid);
         (launch.repeat, launch.timeout) = (self.repeat, self.timeout);
-        let run_time = (shader.run(&mut memory, &launch).map_err(explain))
-            .with_context(|| format!("{name} failed on {}", device.name()))?;
+        let reference = self.compare.then(|| memory.clone());
+        let ran = shader.run(&mut memory, &launch);
 
-        let slots = metadata.explicit_arguments();
-        let mut outputs = Vec::new();
-        for (((spec, buffer), array), slot) in
-            self.arguments.iter().zip(buffers).zip(arrays).zip(slots)
-        {
-            if let Some((path, buffer)) = spec.output().zip(buffer) {
-                outputs.push((
-                    path,
-                    npy::encode(path, memory.bytes(buffer), array, slot.type_name.as_deref()),
-                ));
+        let outputs = self.outputs(metadata, &buffers, &arrays);
+        let run_time = ran.as_ref().ok().copied();
+        let failed = || format!("{name} failed on {}", device.name());
+        let comparison = match reference {
+            None => ran.map(|_| None).map_err(explain).with_context(failed)?,
+            Some(mut reference) => {
+                let stop = |error| Stop::of(error, explain);
+                let on_device = ran.err().map(stop).transpose().with_context(failed)?;
+                let ran = compare::interpret(image.words(), &layout, &mut reference, &launch);
+                let on_interpreter = (ran.err().map(stop).transpose())
+                    .with_context(|| format!("{name} failed on the interpreter"))?;
+                Some(Comparison::new(
+                    on_device.map_or(Ok(&memory), Err),
+                    on_interpreter.map_or(Ok(&reference), Err),
+                    &outputs,
+                    Liberties { fast: self.device.fast, unchecked: self.unchecked },
+                ))
             }
+        };
+        let is_good = comparison.as_ref().is_none_or(Comparison::agrees);
+        if is_good {
+            let mut encoded = Vec::new();
+            for (((spec, buffer), array), slot) in
+                self.arguments.iter().zip(buffers).zip(arrays).zip(metadata.explicit_arguments())
+            {
+                if let Some((path, buffer)) = spec.output().zip(buffer) {
+                    let (bytes, declared) = (memory.bytes(buffer), slot.type_name.as_deref());
+                    encoded.push((path, npy::encode(path, bytes, array, declared)));
+                }
+            }
+            files::write_all(encoded.iter().map(|(path, bytes)| (*path, &**bytes)))?;
         }
-        files::write_all(outputs.iter().map(|(path, bytes)| (*path, &**bytes)))?;
         let lost = layout.optimizations.without(shader.layout().optimizations);
-        report(format, &name, device.name(), (&shader, lost), run_time)
+        report(format, &name, device.name(), (&shader, lost), run_time, comparison)?;
+        Ok(Outcome::done_if(is_good))
+    }
+
+    /// An output has the type of the array that it came from, or else the one that is declared.
+    fn outputs(
+        &self,
+        metadata: &KernelMetadata,
+        buffers: &[Option<Buffer>],
+        arrays: &[Option<Array>],
+    ) -> Vec<Output<'_>> {
+        let given = self.arguments.iter().zip(buffers).zip(arrays);
+        let each = (1..).zip(metadata.explicit_arguments()).zip(given);
+        each.filter_map(|((argument, slot), ((spec, &buffer), array))| {
+            let declared = || Element::of_type(slot.type_name.as_ref()?);
+            let element = array.as_ref().map(|array| array.element).or_else(declared);
+            Some(Output { argument, path: spec.output()?, buffer: buffer?, element })
+        })
+        .collect()
     }
 
     /// Bytes are passed as they are, since a kernel may mean to read them as another type. But
@@ -168,26 +211,35 @@ fn report(
     kernel: &str,
     device: &str,
     (shader, lost): (&Shader, Optimizations),
-    run_time: Duration,
-) -> anyhow::Result<Outcome> {
-    let (program, times) =
-        (shader.program(), [shader.translate_time, shader.compile_time, run_time]);
-    let [translate, compile, run] = times.map(|time| time.as_secs_f64() * 1e3);
+    run_time: Option<Duration>,
+    comparison: Option<Comparison>,
+) -> anyhow::Result<()> {
+    let milliseconds = |time: Duration| time.as_secs_f64() * 1e3;
+    let [translate, compile] = [shader.translate_time, shader.compile_time].map(milliseconds);
+    let (program, run) = (shader.program(), run_time.map(milliseconds));
     let mut out = output::stdout();
     match format {
-        Format::Json => output::json_line(
-            &mut out,
-            &json!({
+        Format::Json => {
+            let mut report = json!({
                 "device": device, "translate_ms": translate, "compile_ms": compile, "run_ms": run,
                 "mapping": mapping_name(program), "why_exact": program.why_exact(),
                 "lost_bets": Vec::from_iter(lost.iter().map(|bet| bet.to_string())),
-            }),
-        )?,
-        Format::Text => writeln!(
-            out,
-            "{kernel} ran on {device} in {run:.3} ms (translated in {translate:.1} ms, compiled in {compile:.1} ms)"
-        )?,
+            });
+            if let Some(comparison) = comparison {
+                report["compare"] = serde_json::to_value(comparison)?;
+            }
+            output::json_line(&mut out, &report)?;
+        }
+        Format::Text => {
+            match run {
+                Some(run) => writeln!(
+                    out,
+                    "{kernel} ran on {device} in {run:.3} ms (translated in {translate:.1} ms, compiled in {compile:.1} ms)"
+                )?,
+                None => writeln!(out, "{kernel} failed on {device}")?,
+            }
+            comparison.iter().try_for_each(|comparison| write!(out, "{comparison}"))?;
+        }
     }
-    out.flush()?;
-    Ok(Outcome::Done)
+    Ok(out.flush()?)
 }
