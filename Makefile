@@ -14,6 +14,9 @@ PIPELINES ?= --sample 50 --max-code 4096
 # The kernel benchmark's flags; `--help` lists them.
 KERNELS ?= --pocl
 SCRIPTS = .ci/run $(wildcard scripts/*.sh)
+ATLAS = cli/src/atlas/assets
+# A Node.js that is not Debian's must be told where Debian's modules are.
+ESLINT = NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config $(ATLAS)/eslintrc.json --format unix
 
 .PHONY: help setup build demo test long long-sweep long-division lint drift bench
 .PHONY: long-kernels long-census long-answers long-pipelines long-random long-install
@@ -68,7 +71,7 @@ long-install: setup ## Install from Git and from the packaged crates, and try ea
 fuzz: setup ## Fuzz each reader and the translator for ten minutes; FUZZ names some, and FUZZ_SECONDS sets the time
 	scripts/fuzz.sh $(FUZZ)
 
-lint: ## Check formatting and the packages, and run clippy and the shell linters
+lint: ## Check formatting and the packages, and run clippy and the linters of the scripts
 	@scripts/setup.sh --linters
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- --deny warnings
@@ -76,6 +79,8 @@ lint: ## Check formatting and the packages, and run clippy and the shell linters
 	rustfmt --check --edition 2024 fuzz/src/*.rs fuzz/targets/*.rs
 	shellcheck $(SCRIPTS)
 	shfmt --diff --indent 4 $(SCRIPTS)
+	tsc --project $(ATLAS)
+	$(ESLINT) $(ATLAS)
 	scripts/packages.sh
 
 drift: build ## Check that results/ and the decoder's tables are what the solver gives today

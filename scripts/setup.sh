@@ -10,6 +10,7 @@ packages=(
     build-essential pkg-config libz3-dev
     "llvm-$llvm" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm"
     libvulkan1 libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers spirv-tools
+    chromium-headless-shell
 )
 programs=(cc pkg-config spirv-val)
 
@@ -58,8 +59,8 @@ has cargo || fail "install Rust first: https://rustup.rs"
 case ${1:-} in
 "") ;;
 --linters)
-    packages+=(shellcheck shfmt)
-    programs+=(shellcheck shfmt)
+    packages+=(shellcheck shfmt eslint node-typescript)
+    programs+=(shellcheck shfmt eslint tsc)
     if ! { cargo fmt --version && cargo clippy --version; } &>/dev/null; then
         echo "Installing with rustup: rustfmt clippy"
         rustup component add rustfmt clippy

@@ -1,7 +1,10 @@
 //! A field as `explain` gives it, with the values that it takes.
 
 use serde::Serialize;
-use wavelift_encoding::table::{Choice, Common, Family, Form, Kind, Meaning, Registers, Tables};
+use wavelift_encoding::describe;
+use wavelift_encoding::table::{
+    Choice, Common, Family, Form, Kind, Layout, Meaning, Registers, Tables,
+};
 
 use crate::encodings::explain;
 use crate::encodings::fields::{self, NamedField};
@@ -15,11 +18,12 @@ pub struct Field {
     choices: Vec<Choice>,
     /// For a register operand, the sorts of source that are legal.
     takes: Vec<String>,
+    span: Option<String>,
 }
 
 pub fn all(tables: &Tables, family: &Family, form: &Form) -> Vec<Field> {
     let layout = family.layout(form);
-    let describe = |named: NamedField| {
+    let enrich = |named: NamedField| {
         let operand = family.operands_of(layout).find(|it| *it.name == named.name);
         let modifier = family.modifiers_of(layout).find(|it| *it.name == named.name);
         let mut valued =
@@ -31,10 +35,11 @@ pub fn all(tables: &Tables, family: &Family, form: &Form) -> Vec<Field> {
             choices: field.map(|field| field.choices.to_vec()).unwrap_or_default(),
             takes: registers
                 .map_or(Vec::new(), |(it, field)| takes(it, field.kind, &tables.common)),
+            span: registers.and_then(|(it, _)| span(it, family, layout)),
             named,
         }
     };
-    fields::of(family, form).into_iter().map(describe).collect()
+    fields::of(family, form).into_iter().map(enrich).collect()
 }
 
 fn takes(registers: &Registers, kind: Kind, common: &Common) -> Vec<String> {
@@ -55,8 +60,8 @@ fn takes(registers: &Registers, kind: Kind, common: &Common) -> Vec<String> {
     if kind == Kind::Source {
         match &registers.only {
             Some(codes) => sorts.extend(codes.iter().map(|&code| special(common, code, registers))),
-            None if registers.wave64_count.is_some() => sorts.push("SGPRs".into()),
-            None => sorts.push(aligned("SGPRs", registers.scalar_step)),
+            None if registers.wave64_count.is_some() => sorts.push("scalar registers".into()),
+            None => sorts.push(aligned("scalar registers", registers.scalar_step)),
         }
         let constants = [
             (registers.integers, "inline integers"),
@@ -65,7 +70,6 @@ fn takes(registers: &Registers, kind: Kind, common: &Common) -> Vec<String> {
         ];
         sorts.extend(constants.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()));
     }
-    sorts.extend(span(registers, common));
     sorts
 }
 
@@ -78,15 +82,19 @@ fn special(common: &Common, code: u16, registers: &Registers) -> String {
 }
 
 /// How many registers it names, unless that is always one.
-fn span(registers: &Registers, common: &Common) -> Option<String> {
+fn span(registers: &Registers, family: &Family, layout: &Layout) -> Option<String> {
     let count = registers.count;
     match (&registers.count_rule, registers.wave64_count) {
         (Some(rule), _) => {
-            Some(format!("as many as bits {} say", wavelift_encoding::describe(&rule.bits)))
+            let modifiers = family.modifiers_of(layout);
+            let setting = modifiers.filter(|it| rule.bits.iter().any(|&at| it.positions().get(at)));
+            let names = Vec::from_iter(setting.map(|it| &*it.name)).join(", ");
+            let cause = if names.is_empty() { describe(&rule.bits) } else { names };
+            Some(format!("the count of registers depends on {cause}"))
         }
         (None, Some(wide)) if wide != count => {
-            Some(format!("{count} in wave{}, {wide} in wave64", common.wave.lanes()))
+            Some(format!("{wide} registers in wave64, and else {count}"))
         }
-        _ => (count > 1).then(|| format!("{count} in a row")),
+        _ => (count > 1).then(|| format!("{count} registers")),
     }
 }

@@ -11,16 +11,20 @@ import { placeOf } from "./model.js";
  * @property {string} colour A key of `COLOURS`.
  * @property {number[]} bits
  * @property {string} [field] The row of the table of fields that explains it.
+ * @property {boolean} [isRest] They are what a structured immediate has besides its parts.
  */
 
 export const WORD = 32;
+
+/** About how much text fits across one bit, with one word to a line. */
+const LETTERS_PER_BIT = 3.4;
 
 /** The classes that the style colours, and what each means. */
 const COLOURS = new Map([
   ["fixed", "fixed"],
   ["opcode", "opcode"],
   ["vector", "vector register"],
-  ["source", "source code"],
+  ["source", "source operand"],
   ["number", "number"],
   ["named", "choice or structured"],
   ["flag", "flag"],
@@ -66,7 +70,7 @@ export function owners(form) {
     ...layout.fields.flatMap((it) => {
       const common = { colour: colourOf(it), field: it.name };
       const parts = separateParts(it).map(([name, bits]) => ({ ...common, name, bits }));
-      return [...parts, { ...common, name: it.name, bits: it.bits }];
+      return [...parts, { ...common, name: it.name, bits: it.bits, isRest: parts.length > 0 }];
     }),
     { name: "unexplained", colour: "unexplained", bits: layout.unexplained, field: "unexplained" },
     { name: "opcode", colour: "opcode", bits: form.family.opcode_bits, field: "opcode" },
@@ -79,8 +83,8 @@ export function owners(form) {
 
 /** @type {(form: Form, owner: Owner, run: number[], isLarge: boolean) => string} */
 function caption(form, owner, run, isLarge) {
-  if (owner.colour === "unexplained") return "";
-  if (owner.colour === "fixed") return isLarge ? "" : run.map((at) => bitAt(form, at)).join("");
+  if (owner.colour === "unexplained" || owner.isRest) return "";
+  if (owner.colour === "fixed") return run.map((at) => bitAt(form, at)).join("");
   if (run.length === owner.bits.length) {
     return owner.colour === "opcode" ? `${isLarge ? "opcode" : "op"} ${form.opcode}` : owner.name;
   }
@@ -88,11 +92,22 @@ function caption(form, owner, run, isLarge) {
   return `${owner.name}[${high === low ? high : `${high}:${low}`}]`;
 }
 
+/**
+ * What fits upright in a small diagram: a short name, or the `neg` of `src0_neg`.
+ * @type {(name: string) => string}
+ */
+function abbreviation(name) {
+  const [last] = name.split("_").reverse();
+  return [name, last].find((it) => it.length <= 5) ?? "";
+}
+
 /** @type {(at: number, length?: number) => string} */
 const columns = (at, length = 1) => `grid-column: ${WORD - (at % WORD)} / span ${length}`;
 
-/** @type {(form: Form, owned: Owner[], word: number, isLarge: boolean, changed: Set<string>) => Node[]} */
-function segments(form, owned, word, isLarge, changed) {
+/** @typedef {{isLarge: boolean, across: number, changed: Set<string>}} Look With `across` words to a line. */
+
+/** @type {(form: Form, owned: Owner[], word: number, look: Look) => Node[]} */
+function segments(form, owned, word, { isLarge, across, changed }) {
   const each = runs(positionsIn(word), (a, b) => {
     const { bits } = owned[a];
     return owned[a] === owned[b] && bits.indexOf(a) === bits.indexOf(b) + 1;
@@ -100,9 +115,10 @@ function segments(form, owned, word, isLarge, changed) {
   return each.map((run) => {
     const owner = owned[run[0]];
     const text = caption(form, owner, run, isLarge);
-    const lettersPerBit = isLarge ? 3.4 : 1.9;
-    const isTight = owner.colour !== "fixed" && text.length > run.length * lettersPerBit;
-    const classes = [owner.colour, isTight ? "tight" : "", changed.has(owner.name) ? "changed" : ""];
+    const isTight = text.length > (run.length * LETTERS_PER_BIT) / across && run.length <= across + 1;
+    const shown = isTight && !isLarge ? abbreviation(text) : text;
+    const marks = { tight: isTight, rest: owner.isRest, changed: changed.has(owner.name) };
+    const classes = [owner.colour, ...Object.entries(marks).flatMap(([mark, is]) => (is ? [mark] : []))];
     const attributes = {
       href: owner.field && address(placeOf(form, owner.field)),
       // The table of fields has the same links, in an order that suits a keyboard.
@@ -112,7 +128,7 @@ function segments(form, owned, word, isLarge, changed) {
       "data-field": owner.field,
       "data-bits": run.join(" "),
     };
-    return h(`a.segment.${classes.join(".")}`, attributes, h("span", {}, text));
+    return h(`a.segment.${classes.join(".")}`, attributes, h("span", {}, shown));
   });
 }
 
@@ -143,7 +159,7 @@ export function largeDiagram(form) {
       const isConstant = ["fixed", "opcode"].includes(owned[at].colour);
       return h(`span.value.${isConstant ? "constant" : ""}`, { "data-bit": at }, bitAt(form, at));
     });
-    const drawn = segments(form, owned, word, true, new Set());
+    const drawn = segments(form, owned, word, { isLarge: true, across: 1, changed: new Set() });
     return h("div.word", {}, ruler(word, 1), drawn, adoptionMarks(form, word), values);
   });
   const label = `The bits of ${form.mnemonic}; the table of fields says the same`;
@@ -151,13 +167,16 @@ export function largeDiagram(form) {
 }
 
 /**
- * Two words to a line, with an outline round the fields named in `changed`.
- * @type {(form: Form, changed: Set<string>) => HTMLElement}
+ * `across` words to a line, with a bar under the fields named in `changed`. The first line's
+ * positions are left to the caller.
+ * @type {(form: Form, across: number, changed: Set<string>) => HTMLElement}
  */
-export function smallDiagram(form, changed) {
+export function smallDiagram(form, across, changed) {
   const owned = owners(form);
-  const words = form.words.map((_, word) =>
-    h("div.word", {}, segments(form, owned, word, false, changed), adoptionMarks(form, word)));
+  const words = form.words.map((_, word) => {
+    const drawn = segments(form, owned, word, { isLarge: false, across, changed });
+    return h("div.word", {}, word >= across && ruler(word, 4), drawn, adoptionMarks(form, word));
+  });
   return h("div.diagram.small", { role: "img", "aria-label": `The bits on ${form.target.name}` }, words);
 }
 

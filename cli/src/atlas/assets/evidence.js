@@ -8,7 +8,12 @@ import { logOf, placeOf } from "./model.js";
 /** @typedef {import("./model.js").Form} Form */
 /** @typedef {import("./model.js").Field} Field */
 
-const MOST_PROBES = 12;
+const MOST_PROBES = 16;
+
+const IDENTITY = [
+  ["opcode", "The bits that differ between the family's opcodes. A manual's field may be wider."],
+  ["fixed", "With the opcode, they identify the form."],
+];
 
 /** @type {(adoption: import("./model.js").Adoption, target: string) => Child[]} */
 export const adoptionText = (adoption, target) => [
@@ -44,17 +49,26 @@ function reading(form, field) {
   ];
   return [
     [field.kind, ...remarks.filter(Boolean)].join("; "),
-    field.takes.length > 0 && h("p.quiet.takes", {}, field.takes.join(", ")),
+    field.takes.length > 0 && h("p.quiet", {}, field.takes.join(", "), field.span && `; ${field.span}`),
     field.parts.map(([name, bits]) => h("p.quiet", {}, code(name), ` ${bitsText(bits)}`)),
   ];
 }
 
-/** @type {(field: Field) => Child} */
-function probesOf(field) {
-  const probes = some(field.probes, MOST_PROBES, (it) => h("code.probe", {}, it));
-  const values = some(field.choices, MOST_PROBES, ([value, text]) =>
-    h("span.choice", {}, `${value} `, text ? code(text) : "(nothing)"));
-  return [probes, field.choices.length > 0 && h("p.quiet", {}, "Values: ", values)];
+/**
+ * The last probes of a choice are its spellings, and each is shown with its value.
+ * @type {(field: Field) => Child}
+ */
+function probesOf({ probes, choices }) {
+  const spelled = choices.filter(([, text]) => text);
+  const each = probes.map((probe, at) => {
+    const value = spelled[at + spelled.length - probes.length]?.[0];
+    return h("code.probe", {}, probe, value !== undefined && h("span.quiet", {}, ` = ${value}`));
+  });
+  const silent = choices.filter(([, text]) => !text).map(([value]) => value);
+  return [
+    some(each, MOST_PROBES, (it) => it),
+    silent.length > 0 && h("p.quiet", {}, `Nothing is written for ${silent.join(", ")}.`),
+  ];
 }
 
 /**
@@ -83,7 +97,7 @@ function unexplainedRow(form) {
   const written = ones.length ? `${bitsText(ones)} as 1, and any other as 0` : "them as 0";
   const disputed = messages(form, logOf(form)?.equivalences).filter((it) => it.includes("unexplained"));
   return fieldRow(form, { name: "unexplained", colour: "unexplained", bits: unexplained }, ["in no field"], [
-    `No probe moved them. The assembler writes ${written}.`,
+    `No operand or modifier sets them. The assembler writes ${written}.`,
     spare.length > 0 && ` Sibling forms have an operand in ${bitsText(spare)}.`,
     disputed.map((it) => h("p.dispute", {}, prose(it), ".")),
   ]);
@@ -97,11 +111,11 @@ export function fieldTable(form) {
       adoptionsOf(form, field),
     ]));
   const owned = owners(form);
-  for (const name of ["opcode", "fixed"]) {
+  for (const [name, meaning] of IDENTITY) {
     const owner = owned.find((it) => it.colour === name);
     if (!owner) continue;
     const binary = owner.bits.map((at) => bitAt(form, at)).reverse().join("");
-    rows.push(fieldRow(form, owner, [code(`0b${binary}`)], ["The same in every probe of this form."]));
+    rows.push(fieldRow(form, owner, [code(`0b${binary}`)], [meaning]));
   }
   if (form.layout.unexplained.length > 0) rows.push(unexplainedRow(form));
   return table("fields", ["Field", "Bits", "Read as", "Evidence: the probes that decided it"], rows);

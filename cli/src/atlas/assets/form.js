@@ -26,12 +26,13 @@ function facts(form) {
   const hasLiteral = 4 * form.words.length > layout.size;
   const others = (encodings.get(operation(form.mnemonic)) ?? [])
     .filter((it) => it !== form.mnemonic && target.shapes.has(it));
+  const translation = [verdict.state !== "unknown" && verdictBadge(form), verdict.reason].filter(Boolean);
   return h("ul.facts", {},
     h("li", {}, link({ opcodes: family.name, opcode }, family.name)),
     h("li", {}, `${layout.size} bytes${hasLiteral ? " and a literal" : ""}`),
     family.opcode_bits.length > 0 && h("li", {}, `opcode ${opcode} (0x${hex(opcode)})`),
-    h("li.translation", {}, verdictBadge(form), verdict.reason && ` ${verdict.reason}`),
-    others.length > 0 && h("li", {}, "also ", joined(others.map((it) => formLink(it, target.name)), ", ")));
+    others.length > 0 && h("li", {}, "also ", joined(others.map((it) => formLink(it, target.name)), ", ")),
+    h("li.translation", {}, joined(translation, ": ")));
 }
 
 /** @type {(form: Form) => HTMLElement} */

@@ -7,9 +7,9 @@ import { positions, targets } from "./model.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {import("./model.js").Form} Form */
-/** @typedef {{name: string, text: Child[]}} Change The name is that of what to outline. */
+/** @typedef {{name: string, text: Child[]}} Change The name is that of what to underline. */
 
-const VERDICT_WORDS = { translates: "✓ translates", refused: "✕ refused", unknown: "– not translated" };
+const VERDICT_WORDS = { translates: "✓ translates", refused: "✕ refused", unknown: "" };
 
 /** @type {(form: Form) => HTMLElement} */
 export const verdictBadge = ({ verdict }) =>
@@ -27,6 +27,12 @@ function prefix(form) {
   return word.reverse().join("").split(" ")[0];
 }
 
+/** @type {(from: number[], to: number[]) => string} */
+function movement(from, to) {
+  if (from.every((at, weight) => to[weight] === at)) return "wider";
+  return to.every((at, weight) => from[weight] === at) ? "narrower" : "moved";
+}
+
 /** @type {(before: Form, after: Form) => Change[]} */
 function changes(before, after) {
   /** @type {Change[]} */
@@ -40,19 +46,20 @@ function changes(before, after) {
     const [from, to] = [before, after].map((it) => `${isAcross ? `${it.family.name} ` : ""}${it.opcode}`);
     add("opcode", "renumbered", `${from} → ${to}`);
   }
-  if (prefix(before) !== prefix(after)) add("", "prefix", `${prefix(before)} → ${prefix(after)}`);
+  const [old, fresh] = [before, after].map(prefix);
+  if (!old.startsWith(fresh) && !fresh.startsWith(old)) add("fixed", "prefix", `${old} → ${fresh}`);
   if (before.layout.size !== after.layout.size) {
     add("", "size", `${before.layout.size} → ${after.layout.size} bytes`);
   }
   for (const { name, from, to } of moves(withParts(before), withParts(after))) {
     if (from.length === 0) add(name, "new", code(name), ` in ${bitsText(to)}`);
     else if (to.length === 0) add("", "gone", code(name));
-    else add(name, "moved", code(name), ` ${describe(from)} → ${describe(to)}`);
+    else add(name, movement(from, to), code(name), ` ${describe(from)} → ${describe(to)}`);
   }
   for (const field of after.layout.fields) {
-    const old = before.layout.fields.find((it) => it.name === field.name);
-    if (!old) continue;
-    const [from, to] = [old, field].map((it) => `${it.kind}${it.scale === 1 ? "" : ` × ${it.scale}`}`);
+    const was = before.layout.fields.find((it) => it.name === field.name);
+    if (!was) continue;
+    const [from, to] = [was, field].map((it) => `${it.kind}${it.scale === 1 ? "" : ` × ${it.scale}`}`);
     if (from !== to) add(field.name, "read as", code(field.name), ` ${from} → ${to}`);
   }
   return found;
@@ -79,8 +86,8 @@ function absentRow(mnemonic, absent) {
     h("p", {}, "No form has this name.", others.length > 0 && [" See ", ...joined(others, ", "), "."]));
 }
 
-/** @type {(forms: Form[], chosen: Form, before: Form | undefined) => HTMLElement} */
-function presentRow(forms, chosen, before) {
+/** @type {(forms: Form[], chosen: Form, before: Form | undefined, across: number) => HTMLElement} */
+function presentRow(forms, chosen, before, across) {
   const shown = forms.includes(chosen) ? chosen : forms[0];
   const found = before ? changes(before, shown) : [];
   const names = forms.map((it) =>
@@ -89,7 +96,7 @@ function presentRow(forms, chosen, before) {
   return h("div.generation", { "aria-current": shown === chosen },
     h("div.who", {}, joined(names)),
     h("div", {},
-      smallDiagram(shown, new Set(found.map((it) => it.name))),
+      smallDiagram(shown, across, new Set(found.map((it) => it.name))),
       list.length > 0 && h("ul.changes", { "aria-label": `Since ${before?.target.name}` }, list)));
 }
 
@@ -99,6 +106,7 @@ function presentRow(forms, chosen, before) {
  */
 export function generations(form) {
   const all = targets.map((target) => ({ target, found: counterpart(form, target) }));
+  const across = all.some((it) => it.found && it.found.words.length > 1) ? [0, 1] : [0];
   const groups = runs(all, ({ found: a }, { found: b }) =>
     (a && b ? drawing(a) === drawing(b) && changes(a, b).length === 0 : a === b));
   /** @type {Form | undefined} */
@@ -106,11 +114,10 @@ export function generations(form) {
   const rows = groups.map((group) => {
     const forms = group.flatMap((it) => it.found ?? []);
     if (forms.length === 0) return absentRow(form.mnemonic, group.map((it) => it.target));
-    const drawn = presentRow(forms, form, before);
+    const drawn = presentRow(forms, form, before, across.length);
     before = forms[forms.length - 1];
     return drawn;
   });
-  const across = all.some((it) => it.found && it.found.words.length > 1) ? [0, 1] : [0];
   const rulers = h("div.diagram.small", {}, across.map((word) => h("div.word", {}, ruler(word, 4))));
   const head = h("div.generation.rulers", { "aria-hidden": true }, h("div", {}), rulers);
   return h("div.generations", { style: `--across: ${across.length}` }, head, rows);

@@ -17,10 +17,16 @@ const PAGES = [
 
 const THEME_KEY = "wavelift-atlas-theme";
 
+/** Marks an entry of the browser's history, which tells going back from following a link. */
+const VISITED = "visited";
+
 const mainView = byId("view");
 
 /** @type {string | undefined} The address of what is drawn, less the keys that need no redrawing. */
 let drawnAddress;
+
+/** @type {Map<string | undefined, number>} How far each page was scrolled, for going back to it. */
+const scrolled = new Map();
 
 /** @type {() => URLSearchParams} */
 const currentKeys = () => new URLSearchParams(location.hash.slice(1));
@@ -29,10 +35,13 @@ const currentKeys = () => new URLSearchParams(location.hash.slice(1));
 function drawPage(keys) {
   const [key, page] = PAGES.find(([it]) => keys.has(it)) ?? ["", overviewPage];
   const hadFocus = mainView.contains(document.activeElement);
+  scrolled.set(drawnAddress, mainView.scrollTop);
   mainView.replaceChildren(h(`article.${key}-page`, {}, ...page(keys)));
   mainView.scrollTo(0, 0);
   if (hadFocus) mainView.focus({ preventScroll: true });
   mainView.querySelector("tr.chosen")?.scrollIntoView({ block: "center" });
+  const earlier = history.state === VISITED ? scrolled.get(keys.toString()) : undefined;
+  if (earlier !== undefined) mainView.scrollTo(0, earlier);
   const title = [mainView.querySelector("h1")?.textContent, keys.get("target"), "wavelift atlas"];
   document.title = title.filter(Boolean).join(" · ");
   for (const it of document.querySelectorAll("header nav a")) {
@@ -54,6 +63,7 @@ function route() {
   drawnAddress = keys.toString();
   follow(keys.get("form"), keys.get("target"));
   markField(mainView, "chosen", field)?.scrollIntoView({ block: "nearest" });
+  history.replaceState(VISITED, "");
 }
 
 /** @type {() => void} */
@@ -64,7 +74,7 @@ function searchAndRecord() {
     if (control(id).value) keys.set(id, control(id).value);
     else keys.delete(id);
   }
-  history.replaceState(null, "", `#${keys}`);
+  history.replaceState(VISITED, "", `#${keys}`);
 }
 
 /**

@@ -1,6 +1,6 @@
-// Tables of what each number means in each target: opcodes, and source codes.
+// Tables of what each number means in each target: opcodes, and operand codes.
 
-import { code, file, formLink, h, hex, notFound, runs, table, tabs } from "./dom.js";
+import { code, file, h, hex, link, notFound, runs, table, tabs } from "./dom.js";
 import { familyNames, targets } from "./model.js";
 
 /** @typedef {import("./dom.js").Child} Child */
@@ -14,10 +14,20 @@ function mergedCells(meanings, draw) {
   return runs(each, (a, b) => a.names.join("\n") === b.names.join("\n")).map((run) => {
     const [{ names, target }] = run;
     const attributes = { colspan: run.length, title: run.map((it) => it.target).join(", ") };
-    const drawn = names.map((it) => h("div", {}, draw(it, target)));
+    const drawn = names.map((it) => h("div", { "data-field": it }, draw(it, target)));
     return h(names.length ? "td.used" : "td", attributes, drawn);
   });
 }
+
+/**
+ * A name that breaks after its underscores.
+ * @type {(name: string) => HTMLElement}
+ */
+const breakable = (name) =>
+  h("code", {}, (name.match(/[^_]*_|[^_]+/g) ?? []).flatMap((it) => [it, h("wbr", {})]));
+
+/** @type {(mnemonic: string, target: string) => HTMLElement} */
+const mapLink = (mnemonic, target) => link({ form: mnemonic, target }, breakable(mnemonic));
 
 /** @type {(keys: URLSearchParams) => Child[]} */
 export function opcodePage(keys) {
@@ -35,11 +45,11 @@ export function opcodePage(keys) {
   const rows = opcodes.map((opcode) =>
     h(keys.get("opcode") === String(opcode) ? "tr.chosen" : "tr", {},
       h("th", { scope: "row" }, opcode, h("span.quiet", {}, ` 0x${hex(opcode)}`)),
-      mergedCells(maps.map((map) => map.get(opcode) ?? []), formLink)));
+      mergedCells(maps.map((map) => map.get(opcode) ?? []), mapLink)));
   return [
     h("h1", {}, "Opcodes of ", code(family)),
     tabs("Family", familyNames.map((it) => [it, { opcodes: it }]), family),
-    h("p.quiet", {}, "A cell spans the targets that agree. Opcodes that no target uses are left out."),
+    h("p.quiet", {}, "A cell spans the targets that agree. Point at a mnemonic to see where else it lies."),
     table("map", ["Opcode", ...targets.map((it) => it.name)], rows),
   ];
 }
@@ -70,11 +80,11 @@ export function codePage() {
     const last = starts[at + 1] - 1;
     return h("tr", {},
       h("th", { scope: "row" }, first === last ? first : `${first}-${last}`),
-      mergedCells(targets.map((it) => meaningOf(it.sources, first, last)), code));
+      mergedCells(targets.map((it) => meaningOf(it.sources, first, last)), breakable));
   });
   return [
-    h("h1", {}, "Source codes"),
-    h("p.quiet", {}, "What a field of the kind source holds. The assembler has no name for an empty cell."),
+    h("h1", {}, "Operand codes"),
+    h("p.quiet", {}, "What the value of a source operand means. The assembler has no name for a gap."),
     table("map", ["Code", ...targets.map((it) => it.name)], rows),
   ];
 }

@@ -15,6 +15,7 @@ import { byId, file } from "./dom.js";
  * @property {[string, number[]][]} parts
  * @property {[number, string][]} choices
  * @property {string[]} takes
+ * @property {string | null} span
  */
 /** @typedef {{size: number, fields: Field[], unexplained: number[], spare: number[]}} Layout */
 /** @typedef {{state: "translates" | "refused" | "unknown", reason?: string}} Verdict */
@@ -172,7 +173,7 @@ export const isRenumbered = (before, after) =>
 /** @type {Map<string, [string, (form: Form) => boolean]>} What a search can ask for, by its key. */
 export const PROPERTIES = new Map([
   ["translates", ["Translates", (form) => form.verdict.state === "translates"]],
-  ["refused", ["Translator refuses", (form) => form.verdict.state === "refused"]],
+  ["refused", ["Does not translate", (form) => form.verdict.state === "refused"]],
   ["adopted", ["Has adopted bits", (form) => form.layout.fields.some((it) => it.adopted.length > 0)]],
   ["unexplained", ["Has unexplained bits", (form) => form.layout.unexplained.length > 0]],
 ]);

@@ -31,7 +31,8 @@ function targetRow(target) {
   const isKnown = forms.some((it) => it.verdict.state !== "unknown");
   const drawn = row(name, target.assembler, target.wave, link({ in: name }, figure(forms.length)),
     tally(target, "adopted"), tally(target, "unexplained"));
-  const unknown = h("td.quiet", { colspan: 2, title: forms[0]?.verdict.reason }, "not translated");
+  const title = forms[0]?.verdict.reason;
+  const unknown = h("td.quiet", { colspan: 2, title }, "unknown to the translator");
   const known = ["translates", "refused"].map((key) => h("td", {}, tally(target, key)));
   drawn.append(...(isKnown ? known : [unknown]));
   return drawn;
@@ -50,7 +51,7 @@ function familyRow(family) {
 export function overviewPage() {
   const forms = targets.reduce((sum, it) => sum + it.forms.length, 0);
   const samples = SAMPLES.filter((it) => formsByName.has(it)).map((it) => formLink(it));
-  const headings = ["Forms", "With adopted bits", "With unexplained bits", "Translate", "Refused"];
+  const headings = ["Forms", "With adopted bits", "With unexplained bits", "Translate", "Do not"];
   return [
     h("h1", {}, "AMD GPU instruction encodings"),
     h("p.lead", {},
@@ -65,7 +66,7 @@ export function overviewPage() {
       h("dt", {}, "Adopted"),
       h("dd", {}, "No legal instruction of the form moves the bit, so it comes from the form's family."),
       h("dt", {}, "Unexplained"),
-      h("dd", {}, "No probe moved the bit and it identifies nothing. The hardware may still read it."),
+      h("dd", {}, "The bit is in no field and identifies nothing. The hardware may still read it."),
       h("dt", {}, "Translates"),
       h("dd", {}, `wavelift ${release} translates an example of the form. It may refuse other operands.`),
       h("dt", {}, "Keys"),
