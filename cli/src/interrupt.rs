@@ -48,7 +48,7 @@ mod unix {
 
     fn start() -> io::Result<()> {
         // Once this one is caught, a write past the limit on file sizes is an error like any other.
-        signal_hook::flag::register(SIGXFSZ, Default::default())?;
+        signal_hook::flag::register(SIGXFSZ, std::sync::Arc::default())?;
         let mut signals = Signals::new([0; 0])?;
         let handle = signals.handle();
         thread::Builder::new().name("signals".into()).stack_size(128 << 10).spawn(move || {
