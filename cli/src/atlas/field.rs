@@ -1,7 +1,6 @@
 //! A field as `explain` gives it, with the values that it takes.
 
 use serde::Serialize;
-use wavelift_encoding::describe;
 use wavelift_encoding::table::{
     Choice, Common, Family, Form, Kind, Layout, Meaning, Registers, Tables,
 };
@@ -81,7 +80,7 @@ fn special(common: &Common, code: u16, registers: &Registers) -> String {
     }
 }
 
-/// How many registers it names, unless that is always one.
+/// How many registers it names, unless that is always one, or only the example can say.
 fn span(registers: &Registers, family: &Family, layout: &Layout) -> Option<String> {
     let count = registers.count;
     match (&registers.count_rule, registers.wave64_count) {
@@ -89,11 +88,10 @@ fn span(registers: &Registers, family: &Family, layout: &Layout) -> Option<Strin
             let modifiers = family.modifiers_of(layout);
             let setting = modifiers.filter(|it| rule.bits.iter().any(|&at| it.positions().get(at)));
             let names = Vec::from_iter(setting.map(|it| &*it.name)).join(", ");
-            let cause = if names.is_empty() { describe(&rule.bits) } else { names };
-            Some(format!("the count of registers depends on {cause}"))
+            (!names.is_empty()).then(|| format!("the count of registers depends on {names}"))
         }
         (None, Some(wide)) if wide != count => {
-            Some(format!("{wide} registers in wave64, and else {count}"))
+            Some(format!("the count of registers is {wide} in wave64, and else {count}"))
         }
         _ => (count > 1).then(|| format!("{count} registers")),
     }

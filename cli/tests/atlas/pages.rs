@@ -100,6 +100,12 @@ fn search_finds_by_mnemonic_family_target_and_opcode() {
     let drawn = browser.texts("#results a").len();
     browser.eval("all('#results')[0].scrollTop = 1e6");
     browser.until(&format!("all('#results a').length > {drawn}"));
+    browser.go("form=v_nop");
+    assert_eq!(browser.text("#results [aria-selected]"), "v_nop");
+    let first = browser.eval("all('#results a')[0].id");
+    browser.eval("all('#results')[0].scrollTop = 0");
+    browser.until(&format!("all('#results a')[0].id !== {first}"));
+    assert!(browser.texts("#results a").is_sorted_by(|a, b| a < b));
 }
 
 #[test]

@@ -97,8 +97,8 @@ function caption(form, owner, run, isLarge) {
  * @type {(name: string) => string}
  */
 function abbreviation(name) {
-  const [last] = name.split("_").reverse();
-  return [name, last].find((it) => it.length <= 5) ?? "";
+  const [whole] = name.split("[");
+  return [whole, whole.slice(whole.lastIndexOf("_") + 1)].find((it) => it.length <= 5) ?? "";
 }
 
 /** @type {(at: number, length?: number) => string} */
@@ -123,7 +123,7 @@ function segments(form, owned, word, { isLarge, across, changed }) {
       href: owner.field && address(placeOf(form, owner.field)),
       // The table of fields has the same links, in an order that suits a keyboard.
       tabindex: -1,
-      title: `${owner.name}: ${bitsText(owner.bits)}`,
+      title: owner.isRest ? `${owner.name}: in none of its parts` : `${owner.name}: ${bitsText(owner.bits)}`,
       style: columns(run[0], run.length),
       "data-field": owner.field,
       "data-bits": run.join(" "),

@@ -18,6 +18,8 @@ export const control = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
 /** @type {Form[][]} For each mnemonic that was found, its forms that match. */
 let results = [];
+/** The index of the first result that is drawn. */
+let firstDrawn = 0;
 /** The index of the result that Enter opens. */
 let active = -1;
 /** @type {string | null} The target that the reader last looked at. */
@@ -82,18 +84,35 @@ function resultRow(forms, at) {
     h("code", {}, forms[0].mnemonic), h("span.strip", {}, strip));
 }
 
-/** @type {(count: number) => void} */
-function drawUpTo(count) {
-  const drawn = resultList.children.length;
-  resultList.append(...results.slice(drawn, count).map((forms, at) => resultRow(forms, drawn + at)));
+/** @type {(start: number, end: number) => HTMLElement[]} */
+const resultRows = (start, end) => results.slice(start, end).map((forms, at) => resultRow(forms, start + at));
+
+/** @type {(index: number) => void} */
+function drawAround(index) {
+  firstDrawn = Math.max(index - BATCH, 0);
+  resultList.replaceChildren(...resultRows(firstDrawn, index + BATCH));
+}
+
+/** @type {() => void} */
+function drawNearEdges() {
+  const { scrollTop, clientHeight, scrollHeight, children } = resultList;
+  const end = firstDrawn + children.length;
+  if (scrollTop < clientHeight && firstDrawn > 0) {
+    const start = Math.max(firstDrawn - BATCH, 0);
+    resultList.prepend(...resultRows(start, firstDrawn));
+    resultList.scrollTop = scrollTop + resultList.scrollHeight - scrollHeight;
+    firstDrawn = start;
+  } else if (scrollTop + 2 * clientHeight > scrollHeight) {
+    resultList.append(...resultRows(end, end + BATCH));
+  }
 }
 
 /** @type {(index: number) => void} */
 function activate(index) {
-  resultList.children[active]?.removeAttribute("aria-selected");
+  resultList.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
   active = index;
-  drawUpTo(index + BATCH);
-  const option = resultList.children[index];
+  if (index >= 0 && !resultList.children[index - firstDrawn]) drawAround(index);
+  const option = resultList.children[index - firstDrawn];
   option?.setAttribute("aria-selected", "true");
   option?.scrollIntoView({ block: "nearest" });
   control("q").setAttribute("aria-activedescendant", option?.id ?? "");
@@ -115,7 +134,7 @@ export function openResult() {
 export function follow(mnemonic, target) {
   if (target && target !== preferred) {
     preferred = target;
-    Array.from(resultList.children, (it, at) => it.setAttribute("href", addressOf(results[at])));
+    Array.from(resultList.children, (it, at) => it.setAttribute("href", addressOf(results[firstDrawn + at])));
   }
   if (mnemonic) activate(results.findIndex((forms) => forms[0].mnemonic === mnemonic));
 }
@@ -126,7 +145,7 @@ export function search() {
   const forms = results.reduce((sum, it) => sum + it.length, 0);
   byId("count").textContent =
     forms ? `${counted(results.length, "mnemonic")}, ${counted(forms, "form")}` : "Nothing matches";
-  resultList.replaceChildren();
+  drawAround(0);
   resultList.scrollTop = 0;
   activate(control("q").value && forms ? 0 : -1);
 }
@@ -138,8 +157,5 @@ export function setUpSearch() {
   control("in").append(...targets.map(({ name }) => option(name, name)));
   control("of").append(...familyNames.map((name) => option(name, name)));
   control("only").append(...Array.from(PROPERTIES, ([key, [label]]) => option(key, label)));
-  resultList.addEventListener("scroll", () => {
-    const { scrollTop, clientHeight, scrollHeight, children } = resultList;
-    if (scrollTop + 2 * clientHeight > scrollHeight) drawUpTo(children.length + BATCH);
-  });
+  resultList.addEventListener("scroll", drawNearEdges);
 }
