@@ -137,7 +137,9 @@ fn solver() -> Finding {
 fn device(index: usize, name: String) -> Finding {
     match Device::open(Some(&index.to_string()), DeviceOptions::default()) {
         Err(error) => Finding::of_vulkan(error),
-        Ok(device) if device.profile().is_some_and(|profile| profile.cuts_loops) => {
+        Ok(device)
+            if device.profile().is_some_and(|it| it.facts().contains(&("cuts_loops", true))) =>
+        {
             Finding::limited(
                 format!("{name}; it cuts long loops short, and such a run is an error"),
                 "use a newer Mesa, a GPU or `--device cpu` for such kernels",

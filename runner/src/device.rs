@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use wavelift_translator::{Dispatch, Interrupted, Layout, Module, Profile, Program};
+use wavelift_translator::{Dispatch, Interrupted, Layout, Module, Profile, Program, Trace};
 
 use crate::calibration::calibrate;
 use crate::memory::Arena;
@@ -190,33 +190,57 @@ impl Shader<'_> {
     }
 }
 
+/// Follows one wave in the interpreter, and stops after its workgroup. A fault only ends the trace.
+#[doc(hidden)]
+pub fn trace(
+    words: &[u32],
+    layout: &Layout,
+    memory: &Memory,
+    launch: &Launch,
+    trace: Trace,
+) -> Result<(), Error> {
+    let program = Program::traced(words, layout)?;
+    interpret_once(&program, (memory, &Arena::plan(memory)), launch, Some(trace)).2
+}
+
 fn interpret(
     program: &Program,
     memory: &mut Memory,
     launch: &Launch,
 ) -> Result<Vec<Duration>, Error> {
-    let (arena, base) = (Arena::plan(memory), INTERPRETER_BASE);
-    let mut image = Vec::new();
-    let mut times = Vec::new();
-    for _ in 0..launch.repeat.max(1) {
-        image.clear();
-        image.resize(arena.size() as usize, 0);
-        arena.fill(memory, base, &mut image);
-        let start = Instant::now();
-        let outcome = program.interpret(Dispatch {
-            parameters: arena.parameters(base),
-            grid: launch.grid,
-            memory: &mut image,
-            base,
-            deadline: start.checked_add(launch.timeout),
-        });
-        times.push(start.elapsed());
-        arena.check(memory, base, &image)?;
-        outcome.map_err(|interrupted| match interrupted {
-            Interrupted::WildAccess(address) => Error::WildAccess(address),
-            _ => Error::TimedOut(launch.timeout),
-        })?;
+    let (arena, mut times) = (Arena::plan(memory), Vec::new());
+    loop {
+        let (image, time, outcome) = interpret_once(program, (memory, &arena), launch, None);
+        arena.check(memory, INTERPRETER_BASE, &image).and(outcome)?;
+        times.push(time);
+        if times.len() >= launch.repeat as usize {
+            arena.read_back(&image, memory);
+            return Ok(times);
+        }
     }
-    arena.read_back(&image, memory);
-    Ok(times)
+}
+
+/// Gives the arena's bytes afterwards, and the time.
+fn interpret_once(
+    program: &Program,
+    (memory, arena): (&Memory, &Arena),
+    launch: &Launch,
+    trace: Option<Trace>,
+) -> (Vec<u8>, Duration, Result<(), Error>) {
+    let (mut image, base) = (vec![0; arena.size() as usize], INTERPRETER_BASE);
+    arena.fill(memory, base, &mut image);
+    let start = Instant::now();
+    let dispatch = Dispatch {
+        parameters: arena.parameters(base),
+        grid: launch.grid,
+        memory: &mut image,
+        base,
+        deadline: start.checked_add(launch.timeout),
+    };
+    let outcome = match program.follow(dispatch, trace) {
+        Ok(()) | Err(Interrupted::Trace) => Ok(()),
+        Err(Interrupted::WildAccess(address)) => Err(Error::WildAccess(address)),
+        Err(_) => Err(Error::TimedOut(launch.timeout)),
+    };
+    (image, start.elapsed(), outcome)
 }

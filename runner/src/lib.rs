@@ -32,7 +32,7 @@ mod vulkan;
 
 pub use cache::Cache;
 pub use comparison::{ForeignShader, Loaded};
-pub use device::{Device, DeviceOptions, Launch, Shader};
+pub use device::{Device, DeviceOptions, Launch, Shader, trace};
 pub use error::Error;
 pub use halt::halt;
 pub use image::Image;

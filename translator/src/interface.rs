@@ -1,9 +1,8 @@
 //! What passes between a host and a translated shader.
 //!
-//! A module's push constants, the [`Parameters`], hold the device addresses of everything else: the
-//! user data, a control block in which the shader reports how it ended, an abort flag, and a page
-//! table against which guest accesses are checked. It binds no descriptors, unless it has
-//! [`crate::Uniforms`].
+//! The [`Parameters`] hold the device addresses of everything else: the user data, a control block in
+//! which the shader reports how it ended, an abort flag, and a page table against which guest
+//! accesses are checked. [`crate::Places`] can put some of these elsewhere.
 
 use std::ops::Range;
 
@@ -15,7 +14,7 @@ use crate::{Optimization, Optimizations};
 /// Changes whenever anything in this module changes its layout.
 pub const VERSION: u32 = 3;
 
-/// Bytes of memory that one page table entry covers.
+/// Bytes of memory that one entry of a [`page_table`] covers.
 pub const PAGE_BYTES: u64 = 4096;
 
 /// The size of the control block. Its address is a multiple of 16, and the host zeroes it before a
@@ -31,7 +30,7 @@ pub const SHARED_APERTURE: u32 = 0x1_0000;
 /// Flat addresses with this high word are offsets in the work-item's scratch memory.
 pub const PRIVATE_APERTURE: u32 = 0x2_0000;
 
-/// The push constants.
+/// What a dispatch is given. By default they are its push constants.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Parameters {
@@ -39,11 +38,12 @@ pub struct Parameters {
     pub user_data: u64,
     /// The address of the control block.
     pub control: u64,
-    /// The address of a word that the host sets, while the shader runs, to make its loops end.
+    /// The address of a word that the host sets, while the shader runs, to make its loops end. A
+    /// host that never does may give the control block's.
     pub abort: u64,
-    /// The address of the first page that the guest may touch, a multiple of [`PAGE_BYTES`].
+    /// The address of the first page that the guest may touch, a multiple of a page's size.
     pub window: u64,
-    /// The address of the [`page_table`].
+    /// The address of the table that [`crate::Addressing`] describes, a multiple of eight.
     pub page_table: u64,
     /// Pages in the window.
     pub pages: u32,
@@ -70,7 +70,7 @@ pub(crate) enum Parameter {
 }
 
 impl Parameters {
-    /// The size of the push constant range, in words.
+    /// Their size, in words.
     pub const WORDS: usize = 18;
 
     /// The fields in order, addresses with their low word first.
@@ -95,15 +95,19 @@ impl Parameter {
     }
 }
 
-/// For each page of the window, how many bytes from its start the guest may touch, and then a
-/// zero for all other addresses. `buffers` are offsets in the window; each must start on a page.
+/// The table for [`crate::Addressing::Device`]: for each page of the window, how many bytes from its
+/// start the guest may touch, and then a zero for all other addresses. `buffers` are offsets in the
+/// window. One that starts within a page opens that page from its first byte.
 pub fn page_table(pages: u32, buffers: impl IntoIterator<Item = Range<u64>>) -> Vec<u32> {
     let mut table = vec![0; pages as usize];
-    for buffer in buffers {
-        let entries = table.iter_mut().skip((buffer.start / PAGE_BYTES) as usize);
-        for (entry, page) in entries.zip(buffer.clone().step_by(PAGE_BYTES as usize)) {
+    for buffer in buffers.into_iter().filter(|buffer| !buffer.is_empty()) {
+        let first = buffer.start / PAGE_BYTES;
+        let entries = table.iter_mut().skip(first.try_into().unwrap_or(usize::MAX));
+        for (entry, page) in
+            entries.zip((first * PAGE_BYTES..buffer.end).step_by(PAGE_BYTES as usize))
+        {
             // No access is longer than a page, so the count need not reach past the next one.
-            *entry = (buffer.end - page).min(2 * PAGE_BYTES) as u32;
+            *entry = ((buffer.end - page).min(2 * PAGE_BYTES) as u32).max(*entry);
         }
     }
     table.push(0);
@@ -212,5 +216,10 @@ mod tests {
     fn the_page_table_ends_each_buffer_at_its_last_byte() {
         let table = page_table(6, [0..10, 8192..8192, 12288..12288 + 8192 + 5]);
         assert_eq!(table, [10, 0, 0, 8192, 4101, 5, 0]);
+    }
+
+    #[test]
+    fn buffers_may_share_a_page() {
+        assert_eq!(page_table(2, [256..4100, 0..16, 1 << 40..1 << 41]), [4100, 4, 0]);
     }
 }

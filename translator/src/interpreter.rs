@@ -7,9 +7,10 @@ use std::time::Instant;
 
 use crate::interface::{Parameters, Status, Word};
 use crate::ir::{
-    Access, BlockId, Edge, Footprint, Function, Input, Op, Scope, Scopes, Space, Terminator, Value,
-    evaluate,
+    Access, BlockId, Edge, Footprint, Function, Input, Op, Scope, Scopes, Sharing, Space,
+    Terminator, Value, evaluate,
 };
+use crate::trace::{Step, Trace};
 use crate::uniforms::Host;
 use crate::{Optimization, Uniforms};
 
@@ -38,6 +39,9 @@ pub enum Interrupted {
     /// An unchecked access left the memory.
     #[error("an unchecked access to {0:#x} is outside all memory")]
     WildAccess(u64),
+    /// Whoever followed a wave has heard enough.
+    #[error("the trace was ended")]
+    Trace,
 }
 
 /// Blocks that a wave runs before the next has its turn, since it may be waiting for that one.
@@ -48,9 +52,10 @@ pub(crate) fn run(
     footprint: &Footprint,
     uniforms: Option<&Uniforms>,
     dispatch: Dispatch,
+    trace: Option<Trace>,
 ) -> Result<(), Interrupted> {
     let [width, height, depth] = dispatch.grid;
-    let mut machine = Machine::new(function, footprint, dispatch);
+    let mut machine = Machine::new(function, footprint, dispatch, trace);
     if uniforms.is_some_and(|it| !it.are_aligned(&machine.host())) {
         let status = machine.status().ok_or(Interrupted::WildAccess(0))?;
         write(status, Status::lost(Optimization::Bounds).into());
@@ -61,7 +66,8 @@ pub(crate) fn run(
         for y in 0..height {
             for x in 0..width {
                 machine.run_workgroup([x, y, z])?;
-                if machine.has_stopped() {
+                let was_traced = machine.trace.as_ref().is_some_and(|it| it.workgroup == [x, y, z]);
+                if was_traced || machine.has_stopped() {
                     return Ok(());
                 }
             }
@@ -76,6 +82,8 @@ struct Wave {
     block: BlockId,
     cells: Vec<u64>,
     scratch: Vec<u8>,
+    /// If it is the traced one, its step so far.
+    step: Option<Step>,
 }
 
 enum Pause {
@@ -84,10 +92,11 @@ enum Pause {
     TurnOver,
 }
 
-struct Machine<'a> {
+struct Machine<'a, 't> {
     function: &'a Function,
     footprint: &'a Footprint,
     dispatch: Dispatch<'a>,
+    trace: Option<Trace<'t>>,
     /// Where each value lies in a wave's cells: one cell for the wave, or one for each lane.
     places: Vec<Range<usize>>,
     inputs: Vec<(Value, Input)>,
@@ -100,8 +109,13 @@ struct Machine<'a> {
     in_transit: Vec<u64>,
 }
 
-impl<'a> Machine<'a> {
-    fn new(function: &'a Function, footprint: &'a Footprint, dispatch: Dispatch<'a>) -> Self {
+impl<'a, 't> Machine<'a, 't> {
+    fn new(
+        function: &'a Function,
+        footprint: &'a Footprint,
+        dispatch: Dispatch<'a>,
+        trace: Option<Trace<'t>>,
+    ) -> Self {
         let scopes = Scopes::of(function);
         let (mut places, mut cells, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
         for (value, node) in function.values() {
@@ -121,9 +135,10 @@ impl<'a> Machine<'a> {
             function,
             footprint,
             dispatch,
+            trace,
             places,
             inputs,
-            blank: Wave { block: BlockId::ENTRY, cells, scratch },
+            blank: Wave { block: BlockId::ENTRY, cells, scratch, step: None },
             spare: Vec::new(),
             lds: vec![0; footprint.lds_bytes as usize],
             in_transit: Vec::new(),
@@ -190,6 +205,9 @@ impl<'a> Machine<'a> {
     fn start(&mut self, workgroup: [u32; 3], number: u32) -> Wave {
         let mut wave = self.spare.pop().unwrap_or_else(|| self.blank.clone());
         wave.block = BlockId::ENTRY;
+        let traced =
+            self.trace.as_ref().filter(|it| (it.workgroup, it.wave) == (workgroup, number));
+        wave.step = traced.map(|_| Step::default());
         for &(value, input) in &self.inputs {
             for (lane, cell) in (0..).zip(&mut wave.cells[self.places[value.index()].clone()]) {
                 *cell = u64::from(match input {
@@ -251,6 +269,9 @@ impl<'a> Machine<'a> {
         let node = &self.function[value];
         let arguments = node.arguments();
         let Some(&first) = arguments.first() else { return Ok(()) };
+        if matches!(node.op, Op::Written(_) | Op::Step(_)) {
+            return self.report(wave, node.op, first);
+        }
         let (lanes, first_type) = (self.function.lanes() as usize, self.function[first].ty);
         for (lane, cell) in self.places[value.index()].clone().enumerate() {
             let argument =
@@ -267,6 +288,15 @@ impl<'a> Machine<'a> {
                     self.get(wave, first, lane - lane % group + b as usize % group)
                 }
                 Op::Load(access) => read(self.bytes(wave, access, a, lane)?),
+                Op::TableWord => {
+                    let address = self.dispatch.parameters.page_table.wrapping_add(4 * a);
+                    read(self.bytes(
+                        wave,
+                        Access::word(Scope::Wave, Sharing::None),
+                        address,
+                        lane,
+                    )?)
+                }
                 Op::Store(_) | Op::Atomic(..) if a == 0 => 0,
                 Op::Store(access) => {
                     for (index, &piece) in (0..).zip(&arguments[2..]) {
@@ -285,6 +315,23 @@ impl<'a> Machine<'a> {
                 op => evaluate(op, first_type, [a, b, c]).unwrap_or_default(),
             };
         }
+        Ok(())
+    }
+
+    fn report(&mut self, wave: &mut Wave, op: Op, value: Value) -> Result<(), Interrupted> {
+        let Some(mut step) = wave.step.take() else { return Ok(()) };
+        if let Op::Written(register) = op {
+            let lanes = if register.is_vector() { self.function.lanes() as usize } else { 1 };
+            let values = (0..lanes).map(|lane| self.get(wave, value, lane) as u32);
+            step.written.push((register, values.collect()));
+        } else if let Op::Step(offset) = op {
+            (step.offset, step.exec) = (offset, self.get(wave, value, 0));
+            if self.trace.as_mut().is_some_and(|trace| (trace.hear)(&step).is_break()) {
+                return Err(Interrupted::Trace);
+            }
+            step.written.clear();
+        }
+        wave.step = Some(step);
         Ok(())
     }
 

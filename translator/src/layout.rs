@@ -8,7 +8,7 @@ use wavelift_decoder::{Target, WaveSize};
 
 use crate::ir::{Footprint, Root};
 use crate::lift::Generation;
-use crate::{Mode, Optimization, Optimizations};
+use crate::{Mode, Optimization, Optimizations, Place, Places};
 
 /// The most work-items in a guest workgroup.
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
@@ -18,6 +18,9 @@ pub const MAX_LDS_BYTES: u32 = 64 * 1024;
 
 /// The most scratch memory that the hardware can give a work-item, in waves of 32.
 pub const MAX_SCRATCH_BYTES: u32 = 256 * 1024;
+
+/// Far more than all the registers of a workgroup.
+const MAX_USER_WORDS: u32 = 1 << 24;
 
 /// One 32-bit register, or SCC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,7 +89,7 @@ impl FromStr for Register {
 }
 
 /// Where a register's first value comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Source {
     /// A number that is known now.
@@ -104,7 +107,7 @@ pub enum Source {
 }
 
 /// How work-items become invocations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Mapping {
     /// A subgroup runs a wave, in lockstep. It serves all code.
@@ -114,8 +117,28 @@ pub enum Mapping {
     Narrow,
 }
 
+/// What a guest's pointer is. The pages that it may touch form a *window*, which
+/// [`crate::interface::Parameters`] places.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Addressing {
+    /// A buffer device address. [`crate::interface::page_table`] says which are valid.
+    Device,
+    /// An address of the guest's own. The page table has at least one entry, and eight bytes for each
+    /// page of the window: the page's device address, a multiple of 16. Any other entry, such as zero,
+    /// makes an access a fault.
+    ///
+    /// Such accesses are always checked, and the layout's constant blocks and separate buffers are not
+    /// used. Code that reaches one byte through two pages needs [`Mapping::Exact`].
+    Paged {
+        /// A page has two to this power bytes, from 12 to 30. The window starts on one.
+        page_bits: u32,
+    },
+}
+
 /// Pointers in a block of arguments, no two of which lead into the same buffer or into that block.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct SeparateBuffers {
     /// The first of the two words of user data that hold the block's address.
     pub user_data: u32,
@@ -123,9 +146,16 @@ pub struct SeparateBuffers {
     pub offsets: Vec<u32>,
 }
 
+impl SeparateBuffers {
+    /// With its fields in order.
+    pub fn new(user_data: u32, offsets: Vec<u32>) -> Self {
+        SeparateBuffers { user_data, offsets }
+    }
+}
+
 /// Memory that nothing changes during a dispatch, as a kernel's arguments. All of it must be
 /// readable, and its address a multiple of four.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ConstantBlock {
     /// The first of the two words of user data that hold its address.
@@ -144,7 +174,7 @@ impl ConstantBlock {
 }
 
 /// Everything but the code that decides what a shader does.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Layout {
     /// The processor that the code is for.
@@ -193,6 +223,14 @@ pub struct Layout {
     /// Every access is checked against the page table. Without that, a stray one can crash the
     /// process or damage other memory.
     pub checked: bool,
+    /// What the guest's pointers are.
+    pub addressing: Addressing,
+    /// Where the shader finds what its host provides.
+    pub places: Places,
+    /// Each operation gets an `OpLine`, whose line is the offset of its guest instruction.
+    pub debug_lines: bool,
+    /// The IR reports each instruction's results to the interpreter.
+    pub(crate) is_traced: bool,
 }
 
 impl Layout {
@@ -220,6 +258,10 @@ impl Layout {
             unaligned: false,
             open_ended: false,
             checked: true,
+            addressing: Addressing::Device,
+            places: Places::default(),
+            debug_lines: false,
+            is_traced: false,
         }
     }
 
@@ -237,16 +279,31 @@ impl Layout {
             && match it {
                 // Outputs are written to the user data.
                 Optimization::Arguments => self.outputs.is_empty(),
-                Optimization::Bounds => !self.unaligned,
+                Optimization::Bounds => {
+                    !self.unaligned && self.is_direct() && self.places.user_data == Place::Address
+                }
                 Optimization::Loops => self.applies(Optimization::Bounds),
                 Optimization::Magnitudes => self.applies(Optimization::Normals),
                 _ => true,
             }
     }
 
+    fn is_direct(&self) -> bool {
+        self.addressing == Addressing::Device
+    }
+
+    /// Those that can be read through their address as it is.
+    pub(crate) fn constant_blocks(&self) -> &[ConstantBlock] {
+        if self.is_direct() { &self.constant_blocks } else { &[] }
+    }
+
+    pub(crate) fn separate_buffers(&self) -> Option<&SeparateBuffers> {
+        self.separate_buffers.as_ref().filter(|_| self.is_direct())
+    }
+
     /// The pointers that are known to lead into buffers of their own.
     pub(crate) fn roots(&self) -> impl Iterator<Item = Root> {
-        self.separate_buffers.iter().flat_map(|SeparateBuffers { user_data, offsets }| {
+        self.separate_buffers().into_iter().flat_map(|SeparateBuffers { user_data, offsets }| {
             offsets.iter().filter(|offset| offset.is_multiple_of(4)).filter_map(|offset| {
                 let (block, word) = ((*user_data).try_into().ok()?, (offset / 4).try_into().ok()?);
                 Some(Root::Argument { block, word })
@@ -258,19 +315,30 @@ impl Layout {
         self.workgroup_size.iter().fold(1, |count, &size| count.saturating_mul(size))
     }
 
-    /// Whether a register is saved where one is loaded from, which takes the wave's lockstep.
-    pub(crate) fn outputs_overlap_inputs(&self) -> bool {
+    /// The words of the user data that each input takes, and those that each output does.
+    fn user_data(&self) -> [Vec<Range<u32>>; 2] {
         let words = |first: u32, is_vector| {
             first..first.saturating_add(if is_vector { self.workitems() } else { 1 })
         };
-        let mut inputs = self.inputs.iter().filter_map(|&(_, source)| match source {
+        let inputs = self.inputs.iter().filter_map(|&(_, source)| match source {
             Source::UserData(first) => Some(words(first, false)),
             Source::LaneData(first) => Some(words(first, true)),
             _ => None,
         });
-        inputs.any(|input| {
-            let mut outputs = self.outputs.iter().map(|&(it, first)| words(first, it.is_vector()));
-            outputs.any(|output| output.start < input.end && input.start < output.end)
+        let outputs = self.outputs.iter().map(|&(it, first)| words(first, it.is_vector()));
+        [inputs.collect(), outputs.collect()]
+    }
+
+    /// The size of the user data.
+    pub(crate) fn user_words(&self) -> u32 {
+        self.user_data().iter().flatten().map(|words| words.end).max().unwrap_or(0)
+    }
+
+    /// Whether a register is saved where one is loaded from, which takes the wave's lockstep.
+    pub(crate) fn outputs_overlap_inputs(&self) -> bool {
+        let [inputs, outputs] = self.user_data();
+        inputs.iter().any(|input| {
+            outputs.iter().any(|output| output.start < input.end && input.start < output.end)
         })
     }
 
@@ -312,6 +380,24 @@ impl Layout {
                     "the separate buffer at offset {offset} is in no constant block"
                 ));
             }
+        }
+        if let Addressing::Paged { page_bits } = self.addressing
+            && !(12..=30).contains(&page_bits)
+        {
+            return Err(format!("a page has 2^12 to 2^30 bytes, not 2^{page_bits}"));
+        }
+        let mut registers =
+            self.inputs.iter().map(|it| it.0).chain(self.outputs.iter().map(|it| it.0));
+        if let Some(it) = registers.find(|it| matches!(it, Register::Scalar(SCALAR_REGISTERS..))) {
+            return Err(UnknownRegister(it.to_string()).to_string());
+        }
+        if self.user_words() > MAX_USER_WORDS {
+            return Err(format!("the user data has at most {MAX_USER_WORDS} words"));
+        }
+        self.places.check(self.user_words(), self.applies(Optimization::Bounds))?;
+        let has_lane_data = self.inputs.iter().any(|it| matches!(it.1, Source::LaneData(_)));
+        if self.places.user_data != Place::Address && (has_lane_data || !self.outputs.is_empty()) {
+            return Err("user data with outputs or lane data must be given by its address".into());
         }
         if !self.entry.is_multiple_of(4) {
             return Err(format!("no instruction can start at offset {:#x}", self.entry));

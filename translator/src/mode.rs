@@ -1,9 +1,10 @@
 //! The MODE register, after "Mode register" in the ISA manuals.
 
+use crate::Reason;
 use crate::numerics::{Format, Rounding};
 
 /// The state of the MODE register when a wave starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Mode {
     /// For `f32`.
@@ -19,7 +20,7 @@ pub struct Mode {
 }
 
 /// How floats of some width are rounded, and what becomes of their denormals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Precision {
     /// The direction in which results are rounded.
@@ -100,7 +101,30 @@ pub(crate) fn keeps_results(format: Format) -> Field {
 }
 
 impl Mode {
-    pub(crate) fn bits(&self) -> u32 {
+    /// From a value of the MODE register, whose low byte is a program's `FLOAT_MODE`. Bits for traps
+    /// and debugging are refused.
+    pub fn from_bits(bits: u32) -> Result<Self, Reason> {
+        let read = |field: Field| (bits & field.mask()) >> field.start;
+        let precision = |format| Precision {
+            rounding: ROUNDINGS[read(rounding(format)) as usize],
+            flush_sources: read(keeps_sources(format)) == 0,
+            flush_results: read(keeps_results(format)) == 0,
+        };
+        let mode = Mode {
+            single: precision(Format::Single),
+            half_and_double: precision(Format::Double),
+            ieee: read(IEEE) != 0,
+            dx10_clamp: read(DX10_CLAMP) != 0,
+            half_saturates: read(FP16_OVFL) != 0,
+        };
+        match bits & !mode.bits() {
+            0 => Ok(mode),
+            others => Err(Reason::Mode(others)),
+        }
+    }
+
+    /// The value of the MODE register.
+    pub fn bits(&self) -> u32 {
         let flag = |field: Field, is_set: bool| u32::from(is_set) << field.start;
         let precision = |format, it: Precision| {
             let code = ROUNDINGS.iter().take_while(|&&other| other != it.rounding).count();

@@ -7,10 +7,11 @@ use crate::analysis::{has_loose_barriers, waves_may_signal};
 use crate::interpreter::{self, Dispatch, Interrupted};
 use crate::ir::{self, Flow, Footprint, Function};
 use crate::passes::{Executor, Observes};
-use crate::spirv::{self, Module, Unsuited};
-use crate::{Error, Layout, Mapping, Optimization, Profile, Uniforms, lift, passes};
+use crate::spirv::{self, Linkage, Module, Unsuited};
+use crate::trace::Trace;
+use crate::{Error, Layout, Mapping, Optimization, Optimizations, Profile, Uniforms, lift, passes};
 
-/// Translates machine code, which starts at its first word, for a device.
+/// Translates machine code for a device. The same arguments always give the same module.
 pub fn translate(words: &[u32], layout: &Layout, profile: &Profile) -> Result<Module, Error> {
     Ok(Program::lift(words, layout)?.to_spirv(profile)?)
 }
@@ -36,9 +37,13 @@ pub(crate) struct Summary {
 impl Program {
     /// Gives every reachable instruction its meaning, or lists those that have none.
     pub fn lift(words: &[u32], layout: &Layout) -> Result<Self, Error> {
+        Program::lift_past(words, layout, &mut Checkpoints(None))
+    }
+
+    fn lift_past(words: &[u32], layout: &Layout, stages: &mut Checkpoints) -> Result<Self, Error> {
         let (function, summary) = lift::lift(words, layout)?;
-        let mut function =
-            checkpoint("tidied", passes::tidy(&checkpoint("lifted", function), layout));
+        let function = passes::tidy(&stages.pass("lifted", function), layout);
+        let mut function = stages.pass("tidied", function);
         let mut footprint = layout.footprint();
         let narrowed = match layout.mapping {
             Mapping::Narrow => passes::narrow(&function, layout),
@@ -46,9 +51,9 @@ impl Program {
         };
         let observes = narrowed.as_ref().err().copied();
         if let Ok(narrowed) = narrowed {
-            (function, footprint.waves) = (checkpoint("narrowed", narrowed), layout.workitems());
+            (function, footprint.waves) = (stages.pass("narrowed", narrowed), layout.workitems());
         }
-        let function = checkpoint("polished", passes::polish(function, layout));
+        let function = stages.pass("polished", passes::polish(function, layout));
         if footprint.waves > 1 {
             let flow = Flow::of(&function);
             footprint.has_loose_barriers = has_loose_barriers(&function, &flow);
@@ -82,23 +87,26 @@ impl Program {
 
     /// Writes the shader for a device.
     pub fn to_spirv(&self, profile: &Profile) -> Result<Module, Unsuited> {
-        let (lowered, uniforms) = self.lower(Executor::Device(profile));
+        self.emit(profile, &mut Checkpoints(None))
+    }
+
+    fn emit(&self, profile: &Profile, stages: &mut Checkpoints) -> Result<Module, Unsuited> {
+        let (lowered, uniforms) = self.lower(Executor::Device(profile), stages);
         let (placed, footprint) = passes::place_memory(lowered, &self.footprint, profile);
-        spirv::emit(&checkpoint("placed", placed), &footprint, profile, uniforms)
-    }
-
-    /// Runs the program on the host, as a device would run its shader.
-    pub fn interpret(&self, dispatch: Dispatch) -> Result<(), Interrupted> {
-        let (lowered, uniforms) = self.lower(Executor::Interpreter);
-        interpreter::run(&lowered, &self.footprint, uniforms.as_ref(), dispatch)
-    }
-
-    fn lower(&self, executor: Executor) -> (Function, Option<Uniforms>) {
-        let lower = |layout| {
-            checkpoint("lowered", passes::lower(&self.function, layout, &self.footprint, executor))
+        let (layout, file) = (&self.layout, self.layout.target.name());
+        let linkage = Linkage {
+            places: layout.places,
+            user_words: layout.user_words(),
+            uniforms,
+            file: layout.debug_lines.then_some(file),
         };
+        spirv::emit(&stages.pass("placed", placed), &footprint, profile, linkage)
+    }
+
+    fn lower(&self, executor: Executor, stages: &mut Checkpoints) -> (Function, Option<Uniforms>) {
+        let lower = |layout| passes::lower(&self.function, layout, &self.footprint, executor);
         let lowered = lower(&self.layout);
-        match self
+        let (lowered, uniforms) = match self
             .layout
             .applies(Optimization::Bounds)
             .then(|| Uniforms::of(&lowered, &self.layout))
@@ -108,7 +116,45 @@ impl Program {
                 (lower(&Layout { optimizations, ..self.layout.clone() }), None)
             }
             uniforms => (lowered, uniforms),
+        };
+        (stages.pass("lowered", lowered), uniforms)
+    }
+}
+
+/// What wavelift's own tools need. It may change in any release.
+#[doc(hidden)]
+impl Program {
+    /// Runs the program on the host, as a device would run its shader.
+    pub fn interpret(&self, dispatch: Dispatch) -> Result<(), Interrupted> {
+        self.follow(dispatch, None)
+    }
+
+    /// Likewise, for a program that is [`Program::traced`].
+    pub fn follow(&self, dispatch: Dispatch, trace: Option<Trace>) -> Result<(), Interrupted> {
+        let (lowered, uniforms) = self.lower(Executor::Interpreter, &mut Checkpoints(None));
+        interpreter::run(&lowered, &self.footprint, uniforms.as_ref(), dispatch, trace)
+    }
+
+    /// The program for a [`Trace`]. It has whole waves, and no need of a second run.
+    pub fn traced(words: &[u32], layout: &Layout) -> Result<Self, Error> {
+        let (mapping, optimizations) = (Mapping::Exact, Optimizations::NONE);
+        let plain = Layout { mapping, optimizations, unaligned: true, ..layout.clone() };
+        Program::lift(words, &Layout { is_traced: true, ..plain })
+    }
+
+    /// The name of each stage and the IR after it, for a device or else for the interpreter.
+    pub fn stages(
+        words: &[u32],
+        layout: &Layout,
+        profile: Option<&Profile>,
+    ) -> Result<Vec<(&'static str, String)>, Error> {
+        let mut stages = Checkpoints(Some(Vec::new()));
+        let program = Program::lift_past(words, layout, &mut stages)?;
+        match profile {
+            Some(profile) => _ = program.emit(profile, &mut stages)?,
+            None => _ = program.lower(Executor::Interpreter, &mut stages),
         }
+        Ok(stages.0.unwrap_or_default())
     }
 }
 
@@ -118,8 +164,15 @@ impl fmt::Display for Program {
     }
 }
 
-fn checkpoint(stage: &str, function: Function) -> Function {
-    tracing::trace!("{stage}:\n{function}");
-    debug_assert_eq!(ir::validate(&function), Ok(()), "{stage}:\n{function}");
-    function
+/// The ends of the stages, and the IR at each if that is kept.
+struct Checkpoints(Option<Vec<(&'static str, String)>>);
+
+impl Checkpoints {
+    fn pass(&mut self, stage: &'static str, function: Function) -> Function {
+        if let Some(kept) = &mut self.0 {
+            kept.push((stage, function.to_string()));
+        }
+        debug_assert_eq!(ir::validate(&function), Ok(()), "{stage}:\n{function}");
+        function
+    }
 }

@@ -11,8 +11,8 @@ use crate::{Layout, Optimization, Optimizations};
 /// Every device has room for a uniform buffer of 16 KiB.
 const MAX_WORDS: usize = 4096;
 
-/// The contents of the uniform buffer that a module with [`Optimization::Bounds`] binds, as binding
-/// 0 of set 0: arguments, and the ends of the buffers that they point to.
+/// The contents of the uniform buffer that a module with [`Optimization::Bounds`] binds:
+/// arguments, and the ends of the buffers that they point to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Uniforms {
     inputs: Vec<Input>,

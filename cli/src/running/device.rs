@@ -30,6 +30,9 @@ pub struct DeviceFlags {
     /// Optimizations to leave out, with commas between: all, bets, or any of identities, masks, arguments, selects, pairs, accesses, sequences, bounds, loops, normals and magnitudes
     #[arg(long, value_name = "NAMES")]
     without: Option<Optimizations>,
+    /// Give the SPIR-V debug lines, whose numbers are the addresses of the guest's instructions
+    #[arg(long)]
+    debug_lines: bool,
 }
 
 impl DeviceFlags {
@@ -39,6 +42,7 @@ impl DeviceFlags {
         let is_interpreter = name.eq_ignore_ascii_case(Device::INTERPRETER);
         let default = if is_interpreter { Mapping::Exact } else { Mapping::Narrow };
         layout.mapping = self.mapping.map_or(default, Mapping::from);
+        layout.debug_lines = self.debug_lines;
         layout.optimizations = layout.optimizations.without(self.without.unwrap_or_default());
     }
 

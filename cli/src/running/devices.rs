@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::Args;
 use serde_json::{Value, json};
 use wavelift_runner::{Device, DeviceOptions, Listing, list_devices};
-use wavelift_translator::{Denormals, Profile};
+use wavelift_translator::Profile;
 
 use crate::outcome::Outcome;
 use crate::output::{self, Format};
@@ -56,19 +56,35 @@ impl Devices {
     }
 }
 
-fn emulated(profile: &Profile) -> Vec<&'static str> {
-    let all = [
-        (!profile.fused_mul_add, "fused multiply-add"),
-        (profile.denormals == Denormals::Flushed, "f32 denormals"),
-        (!profile.fused_mul_add64, "f64 fused multiply-add"),
-        (!profile.keeps_denormals64, "f64 denormals"),
-        (profile.folds_zeros, "arithmetic with a constant zero"),
-        (!profile.exact_division, "f32 division"),
-        (!profile.exact_division64, "f64 division"),
-        (!profile.exact_root, "f32 square root"),
-        (!profile.exact_root64, "f64 square root"),
-    ];
-    all.into_iter().filter_map(|(is_emulated, what)| is_emulated.then_some(what)).collect()
+/// Each is a fact of a profile, a value of it, and what that means.
+type Findings = [(&'static str, bool, &'static str)];
+
+const EMULATIONS: &Findings = &[
+    ("fused_mul_add", false, "fused multiply-add"),
+    ("keeps_denormals", false, "f32 denormals"),
+    ("fused_mul_add64", false, "f64 fused multiply-add"),
+    ("keeps_denormals64", false, "f64 denormals"),
+    ("folds_zeros", true, "arithmetic with a constant zero"),
+    ("exact_division", false, "f32 division"),
+    ("exact_division64", false, "f64 division"),
+    ("exact_root", false, "f32 square root"),
+    ("exact_root64", false, "f64 square root"),
+];
+
+const HABITS: &Findings = &[
+    ("declares_denormals", true, "keeps f32 denormals when a shader declares DenormPreserve"),
+    ("keeps_special_values", false, "mishandles NaNs or infinities; floats need --fast"),
+    ("cuts_loops", true, "cuts long loops short; a run in which that happens is an error"),
+    ("subgroup_barriers", false, "has no barriers for one subgroup; accesses are volatile instead"),
+];
+
+fn found(profile: &Profile, findings: &Findings) -> Vec<&'static str> {
+    let facts = profile.facts();
+    findings
+        .iter()
+        .filter(|&&(fact, value, _)| facts.contains(&(fact, value)))
+        .map(|it| it.2)
+        .collect()
 }
 
 fn describe(profile: &Result<Profile, String>) -> Vec<String> {
@@ -77,46 +93,18 @@ fn describe(profile: &Result<Profile, String>) -> Vec<String> {
         Err(error) => return vec![format!("unusable: {error}")],
     };
     let mut lines = vec![
-        format!("subgroups of {}", profile.subgroup_size),
-        format!("emulated: {}", emulated(profile).join(", ")),
+        format!("subgroups of {}", profile.subgroup_size()),
+        format!("emulated: {}", found(profile, EMULATIONS).join(", ")),
     ];
-    if profile.denormals == Denormals::KeptWhenDeclared {
-        lines.push("keeps f32 denormals when a shader declares DenormPreserve".into());
-    }
-    if profile.cuts_loops {
-        lines.push("cuts long loops short; a run in which that happens is an error".into());
-    }
-    if !profile.subgroup_barriers {
-        lines.push("has no barriers for one subgroup; accesses are volatile instead".into());
-    }
+    lines.extend(found(profile, HABITS).into_iter().map(String::from));
     lines
 }
 
 pub fn profile_json(profile: &Profile) -> Value {
-    json!({
-        "subgroup_size": profile.subgroup_size,
-        "fused_mul_add": profile.fused_mul_add,
-        "fuses_normals": profile.fuses_normals,
-        "exact_division": profile.exact_division,
-        "exact_division64": profile.exact_division64,
-        "exact_root": profile.exact_root,
-        "exact_root64": profile.exact_root64,
-        "denormals": match profile.denormals {
-            Denormals::Kept => "kept",
-            Denormals::KeptWhenDeclared => "kept when declared",
-            _ => "flushed",
-        },
-        "fused_mul_add64": profile.fused_mul_add64,
-        "keeps_denormals64": profile.keeps_denormals64,
-        "folds_zeros": profile.folds_zeros,
-        "float64": profile.float64,
-        "cuts_loops": profile.cuts_loops,
-        "subgroup_barriers": profile.subgroup_barriers,
-        "shared_bytes": profile.shared_bytes,
-        "atomics64": profile.atomics64,
-        "maximal_reconvergence": profile.maximal_reconvergence,
-        "fast": profile.is_fast,
-    })
+    let sizes =
+        [("subgroup_size", profile.subgroup_size()), ("shared_bytes", profile.shared_bytes())];
+    let facts = profile.facts().into_iter().map(|(name, holds)| (name, json!(holds)));
+    sizes.into_iter().map(|(name, size)| (name, json!(size))).chain(facts).collect()
 }
 
 fn as_json(index: usize, listing: &Listing, profile: &Result<Profile, String>) -> Value {
@@ -124,7 +112,7 @@ fn as_json(index: usize, listing: &Listing, profile: &Result<Profile, String>) -
     match profile {
         Ok(profile) => {
             device["profile"] = profile_json(profile);
-            device["emulated"] = json!(emulated(profile));
+            device["emulated"] = json!(found(profile, EMULATIONS));
         }
         Err(error) => device["error"] = json!(error),
     }

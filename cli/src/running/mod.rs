@@ -8,6 +8,8 @@ mod devices;
 mod exec;
 mod numbers;
 mod run;
+mod stages;
+mod trace;
 mod translate;
 
 use clap::Subcommand;

@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 use wavelift_objects::{self as objects, CodeObject};
 use wavelift_runner::{Geometry, Image, Kernel};
 use wavelift_translator::interface::{self, Parameters};
-use wavelift_translator::{Layout, Module, Profile, Program};
+use wavelift_translator::{CacheKey, Error, Layout, Module, Profile, Program, VERSION};
 
 use super::code::{self, MemoryFlags, failure_in, mapping_name};
 use super::device::{DeviceFlags, failure, parse_subgroup_size};
 use super::devices::profile_json;
+use super::stages::StageFlags;
 use crate::files::{self, keep_source};
 use crate::input::{Input, InputOptions, demangle};
 use crate::outcome::{Outcome, not_done};
@@ -57,6 +58,8 @@ pub struct Translate {
     /// Print the IR instead of the summary
     #[arg(long)]
     ir: bool,
+    #[command(flatten)]
+    stages: StageFlags,
 }
 
 /// What is to be translated.
@@ -78,12 +81,15 @@ impl Translate {
         let layout = &mut subject.layout;
         (layout.checked, layout.unaligned) = (!self.unchecked, self.unaligned);
         self.device.configure(layout);
-        let program = Program::lift(code::words(&image, layout), layout)
-            .map_err(|error| failure_in(&image, layout, &subject.name, error.into()))?;
+        let (layout, words) = (&subject.layout, code::words(&image, &subject.layout));
+        let explain = |error: Error| failure_in(&image, layout, &subject.name, error.into());
+        let program = Program::lift(words, layout).map_err(explain)?;
         let profile = self.profile()?;
         let module = program.to_spirv(&profile).map_err(not_done)?;
+        self.stages.dump(words, layout, Some(&profile), explain)?;
 
-        let description = describe(&subject, &object, &program, &profile, &module);
+        let mut description = describe(&subject, &object, &program, &profile, &module);
+        description["cache_key"] = CacheKey::new(words, layout, &profile).to_string().into();
         let (spirv, notes) = (module.bytes(), format!("{description:#}\n"));
         let is_named_spv = self.output.extension().is_some_and(|extension| extension == "spv");
         let notes_path = is_named_spv.then(|| self.output.with_extension("spv.json"));
@@ -210,6 +216,7 @@ fn describe(
     });
     json!({
         "version": interface::VERSION,
+        "translator": VERSION,
         "name": subject.name,
         "target": layout.target.name(),
         "entry_point": "main",
@@ -217,6 +224,7 @@ fn describe(
         "wave_size": layout.wave.lanes(),
         "subgroups": module.subgroups,
         "subgroup_size": module.subgroup_size,
+        "features": module.features,
         "mapping": mapping_name(program),
         "why_exact": program.why_exact(),
         "lds_bytes": layout.lds_bytes,

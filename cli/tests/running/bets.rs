@@ -7,7 +7,7 @@ use wavelift_objects::CodeObject;
 use wavelift_probes::compile::compile_opencl;
 use wavelift_runner::{Argument, Device, DeviceOptions, Error, Geometry, Image, Kernel, Launch};
 use wavelift_translator::Optimization::{Bounds, Loops, Magnitudes, Normals};
-use wavelift_translator::{Denormals, Mapping, Optimizations};
+use wavelift_translator::{Mapping, Optimizations};
 
 use crate::builds::random_words;
 use crate::job::Bytes;
@@ -121,7 +121,7 @@ fn add_rows(rows: Argument, width: u32) -> Call {
 
 /// Whether the device needs a bet to leave out the emulation of denormals.
 fn flushes(device: &Device) -> bool {
-    device.profile().is_some_and(|it| it.denormals == Denormals::Flushed)
+    device.profile().is_some_and(|it| it.facts().contains(&("keeps_denormals", false)))
 }
 
 #[test]

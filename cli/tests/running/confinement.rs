@@ -23,7 +23,7 @@ fn snippet(text: &str) -> (Vec<u32>, Layout) {
     (layout.workgroup_size, layout.lds_bytes, layout.scratch_bytes) = ([1; 3], 512, 70_000);
     layout.inputs.extend([0, 1].map(|n| (Register::Scalar(n), Source::UserData(n.into()))));
     layout.constant_blocks.push(ConstantBlock::new(0, 12));
-    layout.separate_buffers = Some(SeparateBuffers { user_data: 0, offsets: vec![0] });
+    layout.separate_buffers = Some(SeparateBuffers::new(0, vec![0]));
     layout.optimizations = Optimizations::ALL;
     (code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(), layout)
 }

@@ -174,8 +174,8 @@ pub fn profile() -> &'static Value {
 /// emulation on and the exact mapping. The validators may be older than the driver, so they see the
 /// second only if it needs no extension and no unadvertised mode.
 pub fn devices() -> [&'static str; 3] {
-    let is_plain = profile()["maximal_reconvergence"] == false
-        && profile()["denormals"] != "kept when declared";
+    let is_plain =
+        profile()["maximal_reconvergence"] == false && profile()["declares_denormals"] == false;
     [
         "--device cpu",
         if is_plain { "--validate" } else { "" },

@@ -89,7 +89,7 @@ impl<'a> Kernel<'a> {
 
     fn separate(&self, offsets: Vec<u32>) -> Option<SeparateBuffers> {
         let user_data = self.user_sgpr(UserSgpr::KernargSegmentPointer)?;
-        Some(SeparateBuffers { user_data, offsets })
+        Some(SeparateBuffers::new(user_data, offsets))
     }
 
     fn user_sgpr(&self, group: UserSgpr) -> Option<u32> {

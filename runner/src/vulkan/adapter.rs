@@ -4,7 +4,7 @@ use std::ffi::{CStr, FromBytesUntilNulError};
 
 use ash::khr::{portability_subset, shader_maximal_reconvergence as reconvergence};
 use ash::vk;
-use wavelift_translator::{Denormals, Profile};
+use wavelift_translator::Features;
 
 use super::Attempt;
 use super::instance::{Instance, NO_DRIVER};
@@ -43,8 +43,7 @@ pub(super) struct Adapter {
     pub timestamp_bits: u32,
     /// The most subgroups in a workgroup, if pipelines have to pin the subgroup size.
     pub pinned_subgroups: Option<u32>,
-    /// The best that the device may be, before it is measured.
-    pub candidate: Profile,
+    pub features: Features,
     pub advertises_denormals: bool,
     pub kind: vk::PhysicalDeviceType,
 }
@@ -104,23 +103,22 @@ impl Adapter {
             && v13.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
         // The wider the subgroup, the fewer lanes an invocation carries, up to a whole wave.
         let widest = v13.max_subgroup_size.min(64).max(v13.min_subgroup_size);
-        let mut candidate = Profile::ideal(if pins { widest } else { v11.subgroup_size });
-        candidate.float64 = [
+        let mut features = Features::new(if pins { widest } else { v11.subgroup_size });
+        features.float64 = [
             offer.core_features.shader_float64,
             v12.shader_rounding_mode_rte_float64,
             v12.shader_signed_zero_inf_nan_preserve_float64,
         ] == [vk::TRUE; 3];
-        candidate.is_processor = offer.core.device_type == vk::PhysicalDeviceType::CPU;
-        candidate.shared_bytes = offer.core.limits.max_compute_shared_memory_size;
-        candidate.atomics64 = offer.features.1.shader_buffer_int64_atomics == vk::TRUE;
-        candidate.maximal_reconvergence = offer.maximal_reconvergence;
+        features.is_cpu = offer.core.device_type == vk::PhysicalDeviceType::CPU;
+        features.shared_bytes = offer.core.limits.max_compute_shared_memory_size;
+        features.atomics64 = offer.features.1.shader_buffer_int64_atomics == vk::TRUE;
+        features.maximal_reconvergence = offer.maximal_reconvergence;
         // Where the widths cannot differ, declaring the mode for 32 bits alone is not allowed.
         let advertises_denormals = v12.shader_denorm_preserve_float32 == vk::TRUE
             && v12.denorm_behavior_independence != vk::ShaderFloatControlsIndependence::NONE;
         // NVIDIA honours the declaration without advertising it, which the probe then confirms.
-        if !advertises_denormals && v12.driver_id != vk::DriverId::NVIDIA_PROPRIETARY {
-            candidate.denormals = Denormals::Kept;
-        }
+        features.denorm_preserve =
+            advertises_denormals || v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY;
         let driver = [v12.driver_name_as_c_str(), v12.driver_info_as_c_str()].map(text).join(" ");
         let (core, name) = (&offer.core, text(offer.core.device_name_as_c_str()));
         let numbers = [core.vendor_id, core.device_id, core.driver_version, core.api_version];
@@ -141,7 +139,7 @@ impl Adapter {
             queue_family: queue.map_or(0, |(index, _)| index),
             timestamp_bits: queue.map_or(0, |(_, family)| family.timestamp_valid_bits),
             pinned_subgroups: pins.then_some(v13.max_compute_workgroup_subgroups),
-            candidate,
+            features,
             advertises_denormals,
             kind: offer.core.device_type,
         }

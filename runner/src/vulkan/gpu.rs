@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use ash::khr::{portability_subset, shader_maximal_reconvergence as reconvergence};
 use ash::vk;
-use wavelift_translator::{Denormals, Profile};
+use wavelift_translator::Features;
 
 use super::Attempt;
 use super::adapter::Adapter;
@@ -36,10 +36,8 @@ impl Gpu {
         let instance = Instance::new(options.validate)?;
         let mut adapter = Adapter::choose(&instance, choice)?;
         if options.strict {
-            adapter.candidate.maximal_reconvergence = false;
-            if !adapter.advertises_denormals {
-                adapter.candidate.denormals = Denormals::Kept;
-            }
+            adapter.features.maximal_reconvergence = false;
+            adapter.features.denorm_preserve = adapter.advertises_denormals;
         }
         let raw = create_device(&instance, &adapter)?;
         // SAFETY: the device was created with one queue of this family.
@@ -59,19 +57,16 @@ impl Gpu {
 
     /// The device, its driver, and the features that it was opened with.
     pub fn identity(&self) -> Key {
-        Key::new([
-            self.adapter.identity.bytes(),
-            format!("{:?}", self.adapter.candidate).as_bytes(),
-        ])
+        Key::new([self.adapter.identity.bytes(), format!("{:?}", self.adapter.features).as_bytes()])
     }
 
     pub fn is_discrete(&self) -> bool {
         self.adapter.kind == vk::PhysicalDeviceType::DISCRETE_GPU
     }
 
-    /// The profile to measure the device under.
-    pub fn candidate_profile(&self) -> Profile {
-        self.adapter.candidate
+    /// What it was opened with.
+    pub fn features(&self) -> Features {
+        self.adapter.features
     }
 
     /// Runs a wrapper's clean-up, unless the device may still be using its handles.
@@ -85,11 +80,11 @@ impl Gpu {
 fn create_device(instance: &Instance, adapter: &Adapter) -> Result<ash::Device, Error> {
     let core = vk::PhysicalDeviceFeatures::default()
         .shader_int64(true)
-        .shader_float64(adapter.candidate.float64);
+        .shader_float64(adapter.features.float64);
     let mut v11 = vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(true);
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
         .storage_buffer8_bit_access(true)
-        .shader_buffer_int64_atomics(adapter.candidate.atomics64)
+        .shader_buffer_int64_atomics(adapter.features.atomics64)
         .buffer_device_address(true)
         .vulkan_memory_model(true)
         .vulkan_memory_model_device_scope(true);
@@ -108,7 +103,7 @@ fn create_device(instance: &Instance, adapter: &Adapter) -> Result<ash::Device, 
         .push_next(&mut v12)
         .push_next(&mut v13);
     let mut extensions = Vec::new();
-    if adapter.candidate.maximal_reconvergence {
+    if adapter.features.maximal_reconvergence {
         extensions.push(reconvergence::NAME.as_ptr());
         info = info.push_next(&mut reconverges);
     }

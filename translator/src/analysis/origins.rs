@@ -45,7 +45,7 @@ impl Origins {
     pub fn of(function: &Function, flow: &Flow, layout: &Layout) -> Self {
         let roots: Vec<_> = layout.roots().collect();
         let buffer = |input: Input| match input {
-            _ if layout.separate_buffers.is_none() => None,
+            _ if layout.separate_buffers().is_none() => None,
             _ if input == Root::Image.words()[0] => Some(IMAGE),
             Input::UserData(_) => Some(RUNTIME),
             _ => (0..)

@@ -1,7 +1,7 @@
 //! Measures what a device's arithmetic, loops and barriers really do, which no driver advertises.
 //!
 //! Run [`probe`] as one workgroup with [`user_data`], and give the words that it leaves there to
-//! [`judge`].
+//! [`judge`]. The probe has the default [`crate::Places`], and touches no guest memory.
 
 mod division;
 
@@ -9,8 +9,8 @@ use crate::interface::user_data_address;
 use crate::ir::{Access, Builder, Footprint, Input, Op, Scope, Sharing, Type, Value};
 use crate::numerics::Format;
 use crate::passes::count_passes;
-use crate::profile::{Denormals, Profile};
-use crate::spirv::{self, Module, Unsuited};
+use crate::profile::{Denormals, Features, Profile};
+use crate::spirv::{self, Linkage, Module, Unsuited};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Property {
@@ -22,6 +22,7 @@ enum Property {
     DividesDenormals,
     /// In these trials, the driver sees every operand but the first as a constant.
     RespectsZeros,
+    KeepsSpecialValues,
 }
 
 /// An operation on floats of one format, with operands for which a device without the property
@@ -34,7 +35,7 @@ struct Trial {
 }
 
 fn trials_of(format: Format) -> Vec<Trial> {
-    use Property::{DividesDenormals, Fuses, FusesDenormals, KeepsDenormals, RespectsZeros};
+    use Property::*;
     let smallest_normal = 2f64.powi(1 - format.bias() as i32);
     let tiny = smallest_normal / 4.0;
     // Their product lies halfway between two floats.
@@ -64,6 +65,9 @@ fn trials_of(format: Format) -> Vec<Trial> {
         (RespectsZeros, Op::FloatSub, &[-0.0, -0.0]),
         (RespectsZeros, Op::FloatMul, &[-1.0, 0.0]),
         (RespectsZeros, Op::FusedMulAdd, &[-1.0, 0.0, -0.0]),
+        (KeepsSpecialValues, Op::FloatEqual, &[f64::NAN]),
+        (KeepsSpecialValues, Op::FloatLess, &[f64::NAN, 1.0]),
+        (KeepsSpecialValues, Op::Floor, &[f64::NEG_INFINITY]),
     ];
     let encoded = |operands: &[f64]| operands.iter().map(|&x| format.encode(x)).collect();
     let trial =
@@ -73,7 +77,7 @@ fn trials_of(format: Format) -> Vec<Trial> {
 
 const FORMATS: [Format; 2] = [Format::Single, Format::Double];
 
-const TRIALS_OF_A_FORMAT: usize = 20;
+const TRIALS_OF_A_FORMAT: usize = 23;
 
 /// Each trial has two words for each of three operands, the first of which becomes its result.
 const TRIAL_WORDS: usize = 6;
@@ -89,6 +93,8 @@ const COUNT_WORD: usize = LANES_WORD + 1;
 
 /// Where the trials of division start.
 const DIVISION_WORD: usize = COUNT_WORD + 1;
+
+const WORDS: usize = DIVISION_WORD + FORMATS.len() * division::WORDS;
 
 /// More than the first wave has barriers, so that the second is still counting when that ends.
 const COUNT: u32 = 300;
@@ -121,8 +127,9 @@ fn words(bits: u64) -> [u32; 2] {
     [bits as u32, (bits >> 32) as u32]
 }
 
-/// A shader that uses the native operations under the modes that `candidate` declares.
-pub fn probe(candidate: &Profile) -> Result<Module, Unsuited> {
+/// A shader that tries the device's own operations.
+pub fn probe(features: &Features) -> Result<Module, Unsuited> {
+    let candidate = &Profile::hoped(features);
     let ir = Builder::new(LANES);
     let access = Access::word(Scope::Wave, Sharing::Wave);
     let address = |word: usize| user_data_address(&ir, ir.u32(word as u32));
@@ -161,13 +168,17 @@ pub fn probe(candidate: &Profile) -> Result<Module, Unsuited> {
         &ir.finish(),
         &Footprint { waves: 2, has_signals: true, ..Footprint::ONE_WAVE },
         candidate,
-        None,
+        Linkage { user_words: WORDS as u32, ..Linkage::default() },
     )
 }
 
-/// `candidate`, with what the probe showed.
-pub fn judge(candidate: &Profile, user_data: &[u32]) -> Result<Profile, Unsuited> {
-    if user_data.get(LANES_WORD) != Some(&LANES) {
+/// The profile that the probe showed.
+pub fn judge(features: &Features, user_data: &[u32]) -> Result<Profile, Unsuited> {
+    let candidate = &Profile::hoped(features);
+    if user_data.len() != WORDS || user_data[LOOP_WORD] == LOOP_PASSES {
+        return Err(Unsuited::NotProbed);
+    }
+    if user_data[LANES_WORD] != LANES {
         return Err(Unsuited::FalseWidth(candidate.subgroup_size));
     }
     let host = Builder::new(LANES);
@@ -201,9 +212,10 @@ pub fn judge(candidate: &Profile, user_data: &[u32]) -> Result<Profile, Unsuited
         fused_mul_add64,
         keeps_denormals64,
         folds_zeros: has(Property::RespectsZeros).contains(&false),
+        keeps_special_values: has(Property::KeepsSpecialValues) == [true; 2],
         cuts_loops,
         is_sure_to_cut_loops: cuts_loops,
-        subgroup_barriers: candidate.subgroup_barriers && user_data.get(COUNT_WORD) == Some(&COUNT),
+        subgroup_barriers: user_data.get(COUNT_WORD) == Some(&COUNT),
         ..*candidate
     })
 }
@@ -214,7 +226,9 @@ impl Trial {
         let float = |index| ir.bitcast(ir.resize(operand(index), self.format.ty()));
         let operands: Vec<_> = (0..self.operands.len()).map(float).collect();
         let bits = match self.op {
-            Op::FloatLess => ir.bit(ir.flt(operands[0], operands[1])),
+            // A driver that assumes there are no NaNs drops the one, and reverses the other.
+            Op::FloatEqual => ir.bit(ir.feq(operands[0], operands[0])),
+            Op::FloatLess => ir.bit(ir.not(ir.flt(operands[0], operands[1]))),
             // Both conversions, with a product between them so that they do not cancel.
             Op::Narrow => {
                 let product = ir.fmul(ir.op(Op::Widen, Type::F64, &operands[..1]), ir.f64(0.3));
@@ -233,7 +247,14 @@ mod tests {
     #[test]
     fn a_ballot_that_misses_lanes_is_refused() {
         let mut left = user_data();
-        left[LANES_WORD] = LANES / 2;
-        assert_eq!(judge(&Profile::ideal(32), &left), Err(Unsuited::FalseWidth(32)));
+        (left[LOOP_WORD], left[LANES_WORD]) = (0, LANES / 2);
+        assert_eq!(judge(&Features::new(32), &left), Err(Unsuited::FalseWidth(32)));
+    }
+
+    #[test]
+    fn words_that_no_probe_left_are_refused() {
+        for words in [&user_data()[..], &[0; LANES_WORD]] {
+            assert_eq!(judge(&Features::new(32), words), Err(Unsuited::NotProbed));
+        }
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::fold::fold;
 use super::{
     Access, Atomic, Block, BlockId, Edge, Function, Input, Known, Node, Op, Scope, Scopes, Site,
-    Terminator, Traits, Type, Value,
+    Source, Terminator, Traits, Type, Value,
 };
 use crate::MAX_WORKGROUP_SIZE;
 
@@ -28,6 +28,7 @@ struct State {
     scopes: Scopes,
     homes: Vec<BlockId>,
     current: BlockId,
+    source: Source,
     /// The constants and inputs, with their hashes.
     floating: HashTable<(u32, Value)>,
     /// Likewise the latest pure operations. Only those of one block are shared.
@@ -44,6 +45,7 @@ const REMEMBERED: usize = 7000;
 impl State {
     fn append(&mut self, node: Node, known: Known, home: BlockId) -> Value {
         self.function.nodes.push(node);
+        self.function.sources.push(self.source);
         self.known.push(known);
         self.scopes.push(&node);
         self.homes.push(home);
@@ -121,11 +123,18 @@ impl Builder {
     pub fn with(traits: Traits, room: usize) -> Self {
         let (nodes, blocks) = (Vec::with_capacity(room), vec![Block::default()]);
         let state = State {
-            function: Function { traits, is_swept: false, nodes, blocks },
+            function: Function {
+                traits,
+                is_swept: false,
+                nodes,
+                sources: Vec::with_capacity(room),
+                blocks,
+            },
             known: Vec::with_capacity(room),
             scopes: Scopes::with_capacity(room),
             homes: Vec::with_capacity(room),
             current: BlockId::ENTRY,
+            source: Source::NONE,
             floating: HashTable::with_capacity(room.min(200)),
             built: HashTable::with_capacity(room.min(REMEMBERED)),
             recent: [None; RECENT],
@@ -146,7 +155,7 @@ impl Builder {
                 state.append(node, known, home.unwrap_or(BlockId::ENTRY));
             }
         }
-        ir.edit(|resumed| resumed.blocks = function.blocks);
+        ir.edit(|resumed| (resumed.blocks, resumed.sources) = (function.blocks, function.sources));
         ir
     }
 
@@ -208,6 +217,11 @@ impl Builder {
 
     pub fn switch_to(&self, block: BlockId) {
         self.state.borrow_mut().current = block;
+    }
+
+    /// Says what the next operations are built for.
+    pub fn credit(&self, source: Source) {
+        self.state.borrow_mut().source = source;
     }
 
     /// Makes room for so many more operations in the current block.

@@ -93,6 +93,22 @@ impl Node {
     }
 }
 
+/// The offset of the guest instruction that an operation was first built for, if any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Source(u32);
+
+impl Source {
+    pub const NONE: Source = Source(u32::MAX);
+
+    pub fn at(offset: u32) -> Self {
+        Source(offset)
+    }
+
+    pub fn offset(self) -> Option<u32> {
+        (self != Source::NONE).then_some(self.0)
+    }
+}
+
 /// A transfer of control, with a value for each parameter of its target.
 #[derive(Clone, Debug)]
 pub(crate) struct Edge {
@@ -184,6 +200,8 @@ pub(crate) struct Function {
     /// It has no dead code and no redundant parameters. Any change clears this.
     is_swept: bool,
     nodes: Vec<Node>,
+    /// For each value.
+    sources: Vec<Source>,
     blocks: Vec<Block>,
 }
 
@@ -198,6 +216,10 @@ impl Function {
 
     pub fn lanes(&self) -> u32 {
         self.traits.lanes
+    }
+
+    pub fn source(&self, value: Value) -> Source {
+        self.sources[value.index()]
     }
 
     /// Operations and parameters in blocks.

@@ -1,7 +1,7 @@
 //! The IR's types and operations.
 
 use super::{Access, Atomic, Extent, Fence, Sharing, Site, Window};
-use crate::Optimization;
+use crate::{Optimization, Register};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
@@ -249,6 +249,13 @@ pub(crate) enum Op {
     /// Takes a condition, an address and the operands. Gives the old value, or zero if skipped.
     Atomic(Atomic, Access),
     Fence(Fence),
+    /// Takes an index, and gives that word of a page table that is in a storage buffer.
+    TableWord,
+
+    /// Takes what an instruction wrote to a register. Only the interpreter has these two.
+    Written(Register),
+    /// Takes EXEC after the instruction at this offset, or else at the wave's start.
+    Step(Option<u32>),
 
     // The guard pass replaces the rest.
     /// Takes a condition and an address. Gives whether the access is to be made, and faults if
@@ -293,7 +300,7 @@ impl Op {
     /// Whether it matters even if nothing uses its result.
     pub fn has_effect(self) -> bool {
         matches!(self, Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Check(_) | Op::Fault(_))
-            || matches!(self, Op::Lose(_) | Op::Spend | Op::Prepaid)
+            || matches!(self, Op::Lose(_) | Op::Spend | Op::Prepaid | Op::Written(_) | Op::Step(_))
     }
 
     /// Whether its first argument is a condition without which it does nothing and gives zero.

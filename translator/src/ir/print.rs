@@ -1,4 +1,5 @@
-//! The IR as text. `%` marks a value of the whole wave and `$` one of each lane.
+//! The IR as text. `%` marks a value of the whole wave and `$` one of each lane. The margin has the
+//! offset of each operation's guest instruction.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -29,16 +30,24 @@ impl Display for Function {
             for &value in &block.body {
                 let node = &self[value];
                 let arguments = list(node.arguments());
-                writeln!(f, "    {}: {:?} = {:?} {arguments}", name(value), node.ty, node.op)?;
+                let offset = self.source(value).offset();
+                let place = offset.map(|offset| format!("{offset:#x}")).unwrap_or_default();
+                writeln!(
+                    f,
+                    "{place:>8}  {}: {:?} = {:?} {arguments}",
+                    name(value),
+                    node.ty,
+                    node.op
+                )?;
             }
             match &block.terminator {
-                Terminator::Return => writeln!(f, "    return")?,
-                Terminator::Stop => writeln!(f, "    stop")?,
-                Terminator::Barrier(to) => writeln!(f, "    barrier {}", edge(to))?,
-                Terminator::Jump(to) => writeln!(f, "    jump {}", edge(to))?,
+                Terminator::Return => writeln!(f, "          return")?,
+                Terminator::Stop => writeln!(f, "          stop")?,
+                Terminator::Barrier(to) => writeln!(f, "          barrier {}", edge(to))?,
+                Terminator::Jump(to) => writeln!(f, "          jump {}", edge(to))?,
                 Terminator::Branch(condition, [taken, other]) => {
                     let condition = name(*condition);
-                    writeln!(f, "    branch {condition}, {}, {}", edge(taken), edge(other))?;
+                    writeln!(f, "          branch {condition}, {}, {}", edge(taken), edge(other))?;
                 }
             }
         }

@@ -109,7 +109,9 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
         Op::Atomic(_, it) => is(&with_pieces(it, 1), it.width.ty()),
         Op::Fence(_) | Op::Prepaid => is(&[], Void),
         Op::Lose(_) => is(&[Bool], Void),
-        Op::Spend => is(&[U32], Void),
+        Op::Spend | Op::Written(_) => is(&[U32], Void),
+        Op::Step(_) => is(&[function.mask_type()], Void),
+        Op::TableWord => is(&[U32], U32),
         Op::Check(it) => is(&[Bool, it.space.address_type()], Bool),
         Op::Fault(_) => is(&[Bool, U64], Void),
     }

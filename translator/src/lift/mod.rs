@@ -30,7 +30,7 @@ use self::graph::{Graph, Offset};
 use self::modes::Modes;
 use self::wave::{State, Wave};
 use crate::interface::FaultKind;
-use crate::ir::{BlockId, Function, Known, Terminator, Value};
+use crate::ir::{BlockId, Function, Known, Source, Terminator, Value};
 use crate::program::Summary;
 use crate::{Error, Layout, Reason, Refusal, Refused};
 
@@ -93,6 +93,7 @@ impl Lifter<'_> {
     fn run(&mut self) {
         let (layout, entry) = (self.wave.layout, Point { copy: 0, offset: self.wave.layout.entry });
         self.wave.load_inputs();
+        self.wave.report_step(None);
         match self.block_at(entry, Known::exactly(layout.mode.bits().into())) {
             Ok(first) => self.wave.ir.jump(first),
             Err(reason) => self.refuse(entry.offset, reason),
@@ -106,6 +107,7 @@ impl Lifter<'_> {
                 next = self.instruction(Point { offset, ..leader }, &mut mode);
             }
         }
+        self.wave.ir.credit(Source::NONE);
         self.wave.ir.switch_to(self.exit);
         self.wave.save_outputs();
     }
@@ -119,7 +121,9 @@ impl Lifter<'_> {
                 return None;
             }
         };
+        self.wave.ir.credit(Source::at(at.offset));
         let effect = self.meaning(at.offset, instruction, *mode);
+        self.wave.report_step(Some(at.offset));
         if let Ok(effect) = &effect {
             *mode = effect.mode;
             let opcode = instruction.opcode().filter(|_| effect.is_approximate);

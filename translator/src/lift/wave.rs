@@ -1,5 +1,6 @@
 //! A wave's registers as SSA variables, and their first and last values.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use super::generation::Generation;
@@ -8,7 +9,7 @@ use crate::ir::{
     Access, Builder, Function, Input, Known, Op, Scope, Sharing, Traits, Type, Value, Variable,
     Variables,
 };
-use crate::{Layout, Optimization, Register, Source, Target};
+use crate::{Layout, Optimization, Place, Register, Source, Target};
 
 pub(super) const EXEC: [Register; 2] = [Register::ExecLo, Register::ExecHi];
 pub(super) const VCC: [Register; 2] = [Register::VccLo, Register::VccHi];
@@ -57,6 +58,8 @@ pub(super) struct Wave<'a> {
     /// The vector registers and lanes that have a [`State::Lane`].
     pub named_lanes: BTreeSet<(u8, u8)>,
     variables: Variables,
+    /// Since the last step of a trace.
+    written: RefCell<BTreeSet<Register>>,
 }
 
 impl<'a> Wave<'a> {
@@ -72,6 +75,7 @@ impl<'a> Wave<'a> {
             generation,
             named_lanes: BTreeSet::new(),
             variables: Variables::default(),
+            written: RefCell::default(),
         }
     }
 
@@ -112,7 +116,7 @@ impl<'a> Wave<'a> {
             let mask = words.get(1).map_or(words[0], |&high| ir.pack(words[0], high));
             return self.set(State::Active, ir.lane_bit(mask));
         }
-        self.variables.set(ir, state.variable(), value);
+        self.assign(state, value);
         if let State::Register(Register::Vector(index)) = state {
             for &(_, lane) in self.named_lanes.range((index, 0)..=(index, u8::MAX)) {
                 self.set(State::Lane(index, lane), ir.read_lane(value, ir.u32(lane.into())));
@@ -120,11 +124,34 @@ impl<'a> Wave<'a> {
         }
     }
 
+    fn assign(&self, state: State, value: Value) {
+        self.variables.set(&self.ir, state.variable(), value);
+        if let (State::Register(register), true) = (state, self.layout.is_traced) {
+            self.written.borrow_mut().insert(register);
+        }
+    }
+
+    /// For a trace, what the instruction at an offset has done.
+    pub fn report_step(&self, offset: Option<u32>) {
+        if self.layout.is_traced {
+            for register in self.written.take() {
+                self.ir.op(Op::Written(register), Type::Void, &[self.word(register)]);
+            }
+            self.ir.op(Op::Step(offset), Type::Void, &[self.mask(EXEC)]);
+        }
+    }
+
+    /// As `get`, with SCC as a number.
+    fn word(&self, register: Register) -> Value {
+        let value = self.get(register);
+        if register == Register::Scc { self.ir.bit(value) } else { value }
+    }
+
     /// Writes a scalar to one lane of a vector register, and leaves what is known of the others.
     pub fn set_lane(&self, index: u8, lane: u8, value: Value) {
         let (ir, state) = (&self.ir, State::Register(Register::Vector(index)));
         let is_chosen = ir.eq(ir.input(Input::Lane), u32::from(lane));
-        self.variables.set(ir, state.variable(), ir.select(is_chosen, value, self.get(state)));
+        self.assign(state, ir.select(is_chosen, value, self.get(state)));
         self.set(State::Lane(index, lane), value);
     }
 
@@ -235,12 +262,12 @@ impl<'a> Wave<'a> {
         // An output may lie where an input did.
         let sharing = if self.layout.outputs.is_empty() { Sharing::None } else { Sharing::Wave };
         let load = |by, address| ir.load(Access::word(by, sharing), address);
+        let is_input = self.layout.applies(Optimization::Arguments)
+            || self.layout.places.user_data != Place::Address;
         for &(register, source) in &self.layout.inputs {
             let value = match source {
                 Source::Constant(value) => ir.u32(value),
-                Source::UserData(word) if self.layout.applies(Optimization::Arguments) => {
-                    ir.input(Input::UserData(word))
-                }
+                Source::UserData(word) if is_input => ir.input(Input::UserData(word)),
                 Source::UserData(word) => load(Scope::Wave, user_data_address(ir, ir.u32(word))),
                 Source::LaneData(first) => load(Scope::Lane, self.lane_data_address(first)),
                 Source::WorkgroupId(axis) => workgroup_id(ir, axis),
@@ -254,8 +281,7 @@ impl<'a> Wave<'a> {
     pub fn save_outputs(&self) {
         let ir = &self.ir;
         for &(register, word) in &self.layout.outputs {
-            let value = self.get(register);
-            let value = if register == Register::Scc { ir.bit(value) } else { value };
+            let value = self.word(register);
             let (by, condition, address) = if register.is_vector() {
                 (Scope::Lane, self.has_workitem(), self.lane_data_address(word))
             } else {

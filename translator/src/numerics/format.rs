@@ -11,7 +11,7 @@ pub(crate) enum Format {
 }
 
 /// Where a result goes that lies between two floats.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Rounding {
     /// To the nearer one, and from halfway to the one whose last bit is zero.
     #[default]

@@ -47,7 +47,7 @@ fn locate<'a>(
             [0, 1].map(|half| Op::Input(Input::UserData(block.user_data.wrapping_add(half))));
         block.user_data <= u8::MAX.into() && halves.map(|half: Value| ir.node(half).op) == words
     };
-    Some((layout.constant_blocks.iter().find(is_it)?, offset))
+    Some((layout.constant_blocks().iter().find(is_it)?, offset))
 }
 
 fn word(ir: &Builder, block: &ConstantBlock, word: u32) -> Value {

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 
 use super::prune::{Pruning, sweep};
-use crate::ir::{BlockId, Builder, Edge, Function, Node, Terminator, Traits, Value};
+use crate::ir::{BlockId, Builder, Edge, Function, Node, Source, Terminator, Traits, Value};
 
 /// What a pass changes while the function is copied.
 pub(super) trait Rewrite {
@@ -116,9 +116,11 @@ impl<R: Rewrite> Copier<'_, R> {
         self.current = block;
         ir.reserve(old[block].body.len());
         for &value in old[block].body.iter().filter(|&&value| pruning.keeps(value)) {
+            ir.credit(old.source(value));
             let node = old[value].map_arguments(|argument| self.value(argument));
             copy.set(value, self.rewrite.node(copy, value, node));
         }
+        ir.credit(Source::NONE);
         self.rewrite.end_block(ir);
         match &old[block].terminator {
             Terminator::Return => {}

@@ -1,28 +1,81 @@
-//! The words that the host provides: from the uniform buffer if there is one, and else from memory.
+//! The words that the host provides, from the places that it chose.
 
 use rustc_hash::FxHashMap;
 use spirv::{MemoryAccess, Op as Spv, StorageClass, Word};
 
 use super::wave::Mapping;
 use super::writer::Writer;
-use crate::Uniforms;
 use crate::interface::{self, Parameter};
 use crate::ir::{Input, Type};
+use crate::{Binding, Place, Resource, Uniforms};
 
-/// Each is read once, in the first block.
-#[derive(Default)]
+/// A resource in a variable. Among the push constants it starts at a later member.
+#[derive(Clone, Copy)]
+struct Block {
+    class: StorageClass,
+    variable: Word,
+    first: u32,
+}
+
+impl Block {
+    fn word(self, out: &mut Writer, index: u32) -> Word {
+        let path: &[u32] = match self.class {
+            StorageClass::PushConstant => &[self.first + index],
+            StorageClass::Uniform => &[0, index / 4, index % 4],
+            _ => &[0, index],
+        };
+        let path = Vec::from_iter(path.iter().map(|&step| out.u32(step)));
+        out.member(self.class, self.variable, &path)
+    }
+}
+
+/// Each input is read once, in the first block.
 pub(super) struct Inputs {
+    blocks: FxHashMap<Resource, Block>,
     read: FxHashMap<Input, Word>,
 }
 
 impl Inputs {
-    pub fn new(out: &mut Writer, uniforms: Option<&Uniforms>) -> Self {
-        let Some(uniforms) = uniforms else { return Inputs::default() };
-        let buffer = out.uniform_buffer(uniforms.bytes() as u32);
-        let read = |(index, &input): (u32, _)| {
-            (input, out.member(StorageClass::Uniform, buffer, &[0, index / 4, index % 4]))
-        };
-        Inputs { read: (0..).zip(uniforms.inputs()).map(read).collect() }
+    pub fn new(out: &mut Writer, bindings: &[Binding], uniforms: Option<&Uniforms>) -> Self {
+        let (mut blocks, mut constants) = (FxHashMap::default(), Vec::new());
+        for &Binding { resource, place, bytes } in bindings {
+            let (class, variable) = match place {
+                Place::Address => continue,
+                Place::PushConstants { offset } => {
+                    constants.push((offset, bytes, resource));
+                    continue;
+                }
+                Place::UniformBuffer { set, binding } => {
+                    (StorageClass::Uniform, out.uniform_buffer([set, binding], bytes))
+                }
+                Place::StorageBuffer { set, binding } => {
+                    (StorageClass::StorageBuffer, out.storage_buffer([set, binding]))
+                }
+            };
+            blocks.insert(resource, Block { class, variable, first: 0 });
+        }
+        // A shader has one block of push constants at most.
+        if !constants.is_empty() {
+            constants.sort_by_key(|&(offset, ..)| offset);
+            let words = constants.iter().flat_map(|&(at, bytes, _)| (at..at + bytes).step_by(4));
+            let (variable, mut first) = (out.push_constants(&Vec::from_iter(words)), 0);
+            for (_, bytes, resource) in constants {
+                blocks
+                    .insert(resource, Block { class: StorageClass::PushConstant, variable, first });
+                first += bytes / 4;
+            }
+        }
+        let uniform =
+            |(index, &input): (u32, _)| (input, blocks[&Resource::Uniforms].word(out, index));
+        let read = (0..).zip(uniforms.map_or(&[][..], Uniforms::inputs)).map(uniform).collect();
+        Inputs { blocks, read }
+    }
+
+    /// A word of a page table that is in a storage buffer.
+    pub fn table_word(&self, out: &mut Writer, index: Word) -> Word {
+        let (Block { class, variable, .. }, array) =
+            (self.blocks[&Resource::PageTable], out.u32(0));
+        out.member(class, variable, &[array, index])
     }
 
     pub fn get(&mut self, out: &mut Writer, mapping: &Mapping, input: Input, slot: u32) -> Word {
@@ -30,28 +83,41 @@ impl Inputs {
             return id;
         }
         let parameter = |first: Parameter| [0, 1].map(|half| Input::Parameter(first as u32 + half));
-        let (pointer, word) = match input {
-            Input::UserData(word) => (parameter(Parameter::UserData), word),
-            Input::Argument { block, word } => {
-                ([0, 1].map(|half| Input::UserData(u32::from(block) + half)), word)
+        let id = match (input, self.blocks.get(&Resource::UserData)) {
+            (Input::Parameter(word), _) => self.blocks[&Resource::Parameters].word(out, word),
+            (Input::UserData(word), Some(block)) => block.word(out, word),
+            (Input::UserData(word), None) => {
+                self.load(out, mapping, parameter(Parameter::UserData), word)
             }
-            Input::Zero => (parameter(Parameter::Control), interface::Word::Zeros as u32),
-            Input::Parameter(word) => {
-                return *self.read.entry(input).or_insert(out.parameter(word));
+            (Input::Argument { block, word }, _) => {
+                let pointer = [0, 1].map(|half| Input::UserData(u32::from(block) + half));
+                self.load(out, mapping, pointer, word)
             }
+            (Input::Zero, _) => self.load(
+                out,
+                mapping,
+                parameter(Parameter::Control),
+                interface::Word::Zeros as u32,
+            ),
             _ => return mapping.input(out, input, slot),
         };
-        let [low, high] = pointer.map(|half| self.get(out, mapping, half, slot));
+        *self.read.entry(input).or_insert(id)
+    }
+
+    fn load(
+        &mut self,
+        out: &mut Writer,
+        mapping: &Mapping,
+        pointer: [Input; 2],
+        word: u32,
+    ) -> Word {
+        let [low, high] = pointer.map(|half| self.get(out, mapping, half, 0));
         let terms = [out.pack(low, high), out.constant(Type::U64, 4 * u64::from(word))];
         let (address, ty) = (
             out.op(Spv::IAdd, Type::U64, &terms),
             out.pointer_type(StorageClass::PhysicalStorageBuffer, Type::U32),
         );
         let pointer = out.typed(Spv::ConvertUToPtr, ty, &[address]);
-        *self.read.entry(input).or_insert(out.op(
-            Spv::Load,
-            Type::U32,
-            &[pointer, MemoryAccess::ALIGNED.bits(), 4],
-        ))
+        out.op(Spv::Load, Type::U32, &[pointer, MemoryAccess::ALIGNED.bits(), 4])
     }
 }

@@ -25,10 +25,13 @@ use self::memory::Arrays;
 use self::sight::Sight;
 use self::wave::Mapping;
 use self::writer::Writer;
-use crate::Uniforms;
-use crate::ir::{Access, BlockId, Flow, Footprint, Function, Node, Op, Scope, Scopes, Type, Value};
+use crate::interface::Parameter;
+use crate::ir::{
+    Access, BlockId, Flow, Footprint, Function, Input, Node, Op, Scope, Scopes, Type, Value,
+};
 use crate::profile::Profile;
 use crate::structure::{Statement, structure};
+use crate::{Binding, Places, Resource, Uniforms};
 
 /// A compute shader with the entry point `main`, for Vulkan 1.3. [`crate::interface`] says what
 /// it expects from its host.
@@ -45,7 +48,11 @@ pub struct Module {
     /// Device memory that each workgroup of a dispatch needs, for LDS or scratch that the device
     /// has no room for. Its contents do not matter.
     pub spill_bytes: u64,
-    /// The uniform buffer that it binds, if it has one.
+    /// What the host has to provide, and where.
+    pub bindings: Vec<Binding>,
+    /// The Vulkan features that have to be enabled, as the specification spells them.
+    pub features: Vec<&'static str>,
+    /// How to fill [`Resource::Uniforms`], which only a module with bets has.
     pub uniforms: Option<Uniforms>,
 }
 
@@ -66,12 +73,44 @@ pub enum Unsuited {
     /// The device's subgroups are not as wide as it says.
     #[error("the driver reports subgroups of {0}, but runs narrower ones")]
     FalseWidth(u32),
+    /// The words given to [`crate::calibration::judge`] are not what a probe leaves.
+    #[error("these words are not what this version's probe leaves after it has run")]
+    NotProbed,
     /// Arithmetic has to be emulated in `f64`, and the device has none.
     #[error("exact arithmetic on this device needs 64-bit floats, which it lacks")]
     NoFloat64,
+    /// The probe found the device's comparisons or roundings wrong at special values.
+    #[error("this device mishandles NaNs or infinities, so only its fast mode serves")]
+    LosesSpecialValues,
+    /// The module would pass a limit of SPIR-V itself.
+    #[error("the shader would have {count} {what}, and SPIR-V allows {most}")]
+    #[allow(missing_docs, reason = "the message explains them")]
+    TooLarge { what: &'static str, count: u32, most: u32 },
     /// The code has 64-bit atomics, and the device has none.
     #[error("the code needs 64-bit atomics, which this device lacks")]
     NoAtomics64,
+}
+
+/// How a module meets its host.
+#[derive(Default)]
+pub(crate) struct Linkage {
+    pub places: Places,
+    pub user_words: u32,
+    pub uniforms: Option<Uniforms>,
+    /// What debug lines call the code, if there are any.
+    pub file: Option<&'static str>,
+}
+
+impl Linkage {
+    fn bindings(&self, function: &Function) -> Vec<Binding> {
+        let uniform_words = self.uniforms.as_ref().map_or(0, |it| it.bytes() as u32 / 4);
+        let mut bindings = self.places.bindings(self.user_words, uniform_words);
+        let table = [Op::TableWord, Op::Input(Input::Parameter(Parameter::PageTable as u32))];
+        if self.uniforms.is_none() && !function.values().any(|(_, node)| table.contains(&node.op)) {
+            bindings.retain(|binding| binding.resource != Resource::PageTable);
+        }
+        bindings
+    }
 }
 
 /// `function` has been lowered for `profile`.
@@ -79,7 +118,7 @@ pub(crate) fn emit(
     function: &Function,
     footprint: &Footprint,
     profile: &Profile,
-    uniforms: Option<Uniforms>,
+    linkage: Linkage,
 ) -> Result<Module, Unsuited> {
     let subgroup_size = profile.subgroup_size;
     if !subgroup_size.is_power_of_two() || subgroup_size > 128 {
@@ -88,12 +127,15 @@ pub(crate) fn emit(
     if !profile.float64 && function.values().any(|(_, node)| node.ty == Type::F64) {
         return Err(Unsuited::NoFloat64);
     }
+    if !profile.keeps_special_values && function.values().any(|(_, node)| node.ty.is_float()) {
+        return Err(Unsuited::LosesSpecialValues);
+    }
     let is_wide_atomic = |op, ty| matches!((op, ty), (Op::Atomic(..), Type::U64));
     if !profile.atomics64 && function.values().any(|(_, node)| is_wide_atomic(node.op, node.ty)) {
         return Err(Unsuited::NoAtomics64);
     }
     let subgroup_size = if function.lanes() == 1 { 1 } else { subgroup_size };
-    let mut out = Writer::new();
+    let (mut out, bindings) = (Writer::new(linkage.file), linkage.bindings(function));
     let mapping = Mapping::new(&mut out, function.lanes(), subgroup_size);
     let statements = structure(function, footprint.has_loose_barriers);
     let (flow, scopes) = (Flow::of(function), Scopes::of(function));
@@ -120,6 +162,7 @@ pub(crate) fn emit(
         loops: Vec::new(),
         arrays: Arrays::new(&mut out, footprint, mapping.slots()),
         rounds: footprint.has_loose_barriers.then(|| Rounds::new(&mut out)),
+        inputs: Inputs::new(&mut out, &bindings, linkage.uniforms.as_ref()),
         mapping,
         out,
         starts,
@@ -130,16 +173,21 @@ pub(crate) fn emit(
         flow,
         unordered: vec![Unordered::ALL; function.block_count()],
     };
-    emitter.prologue(uniforms.as_ref());
+    emitter.prologue();
     match emitter.rounds {
         Some(rounds) => emitter.in_rounds(rounds, &statements),
         None => emitter.statements(&statements),
     }
     let Footprint { waves, spill_bytes, .. } = *footprint;
     let maximal_reconvergence = profile.maximal_reconvergence && function.lanes() > 1;
-    let words =
-        emitter.out.finish(waves * subgroup_size, &Profile { maximal_reconvergence, ..*profile });
-    Ok(Module { words, subgroup_size, subgroups: waves, spill_bytes, uniforms })
+    let full_subgroups = (subgroup_size > 1).then_some("computeFullSubgroups");
+    let reconvergence = maximal_reconvergence.then_some("shaderMaximalReconvergence");
+    let features = emitter.out.features().chain(full_subgroups).chain(reconvergence).collect();
+    let words = emitter
+        .out
+        .finish(waves * subgroup_size, &Profile { maximal_reconvergence, ..*profile })?;
+    let uniforms = linkage.uniforms;
+    Ok(Module { words, subgroup_size, subgroups: waves, spill_bytes, bindings, features, uniforms })
 }
 
 /// What is no id.
@@ -155,6 +203,7 @@ struct Emitter<'a> {
     scopes: Scopes,
     mapping: Mapping,
     arrays: Arrays,
+    inputs: Inputs,
     /// Set if the code is cut at its barriers.
     rounds: Option<Rounds>,
     out: Writer,
@@ -183,7 +232,7 @@ struct Emitter<'a> {
 
 impl Emitter<'_> {
     /// Declares the variables and evaluates constants and inputs.
-    fn prologue(&mut self, uniforms: Option<&Uniforms>) {
+    fn prologue(&mut self) {
         let function = self.function;
         let mut readers = sharing::Readers::new();
         for &block in &self.flow.order {
@@ -205,13 +254,12 @@ impl Emitter<'_> {
                 };
             }
         }
-        let mut inputs = Inputs::new(&mut self.out, uniforms);
         for (value, node) in function.values().filter(|(value, _)| self.is_read[value.index()]) {
             for slot in self.slots(value) {
                 let instance = self.instance(value, slot);
                 self.defined[instance] = match node.op {
                     Op::Constant(bits) => self.out.constant(node.ty, bits),
-                    Op::Input(input) => inputs.get(&mut self.out, &self.mapping, input, slot),
+                    Op::Input(input) => self.inputs.get(&mut self.out, &self.mapping, input, slot),
                     _ => break,
                 };
             }
@@ -258,6 +306,7 @@ impl Emitter<'_> {
         let mut unordered = Unordered::after(predecessors.map(|from| self.unordered[from.index()]));
         let mut body = self.function[block].body.iter().copied().peekable();
         while let Some(value) = body.next() {
+            self.out.move_to_line(self.function.source(value).offset());
             self.order(&mut unordered, self.function[value].op);
             let second = body.next_if(|&next| self.completes_line(value, next));
             for slot in self.slots(value) {
@@ -273,6 +322,7 @@ impl Emitter<'_> {
                 }
             }
         }
+        self.out.move_to_line(None);
         self.unordered[block.index()] = unordered;
     }
 
@@ -317,10 +367,11 @@ impl Emitter<'_> {
         let ids = &ids[..node.arguments().len()];
         let (has_barriers, is_read) = (self.has_subgroup_barriers, self.is_read[value.index()]);
         let is_fast = self.is_fast;
-        let Emitter { out, mapping, arrays, function, .. } = self;
+        let Emitter { out, mapping, arrays, function, inputs, .. } = self;
         let memory = |access| arrays.memory(mapping, access, slot, has_barriers);
         Some(match node.op {
             Op::LaneBit => mapping.lane_bit(out, ids[0], slot),
+            Op::TableWord => inputs.table_word(out, ids[0]),
             Op::Load(access) => memory(access).load(out, ids[0]),
             Op::Store(access) => {
                 memory(access).store(out, ids[0], ids[1], &ids[2..]);

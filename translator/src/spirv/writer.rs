@@ -9,7 +9,7 @@ use spirv::{
     MemoryModel, Op as Spv, Scope, StorageClass, Word,
 };
 
-use crate::interface::Parameters;
+use super::Unsuited;
 use crate::ir::Type;
 use crate::profile::{Denormals, Profile};
 
@@ -46,7 +46,22 @@ const ALWAYS_NEEDED: [Capability; 10] = [
     Capability::RoundingModeRTE,
 ];
 
+const FEATURES: [(Capability, &str); 8] = [
+    (Capability::Int64, "shaderInt64"),
+    (Capability::PhysicalStorageBufferAddresses, "bufferDeviceAddress"),
+    (Capability::VulkanMemoryModel, "vulkanMemoryModel"),
+    (Capability::VulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"),
+    (Capability::Float64, "shaderFloat64"),
+    (Capability::StorageBuffer8BitAccess, "storageBuffer8BitAccess"),
+    (Capability::StorageBuffer16BitAccess, "storageBuffer16BitAccess"),
+    (Capability::Int64Atomics, "shaderBufferInt64Atomics"),
+];
+
 const VERSION_1_5: Word = 0x0001_0500;
+
+/// From the specification's "Universal Limits".
+const MAX_ID_BOUND: u32 = 4_194_303;
+const MAX_VARIABLES: u32 = 524_287;
 
 /// The ids that every module has.
 const GLSL: Word = 1;
@@ -78,11 +93,16 @@ pub(super) struct Writer {
     pointers: FxHashMap<(StorageClass, Word), Word>,
     constants: FxHashMap<(Type, u64), Word>,
     built_ins: FxHashMap<BuiltIn, Word>,
-    parameters: Word,
     interface: Vec<Word>,
+    /// The name of the file that debug lines refer to, and its id.
+    file: Option<(&'static str, Word)>,
+    /// The line that operations now belong to.
+    line: Option<u32>,
     decorations: Section,
     declarations: Section,
     locals: Section,
+    /// How many `locals` has.
+    variables: u32,
     code: Section,
     label: Word,
     /// The current block has its terminator, or nothing leads there.
@@ -92,35 +112,65 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn new() -> Self {
+    /// With a `file`, it keeps debug lines.
+    pub fn new(file: Option<&'static str>) -> Self {
         let capabilities = ALWAYS_NEEDED.to_vec();
         let mut out =
             Writer { last_id: FIRST_LABEL, label: FIRST_LABEL, capabilities, ..Writer::default() };
-        let word = out.type_id(Type::U32);
-        out.parameters = out.block(StorageClass::PushConstant, &[word; Parameters::WORDS]);
+        out.file = file.map(|name| (name, out.id()));
         out
     }
 
-    /// A variable whose members are a word apart.
-    fn block(&mut self, class: StorageClass, members: &[Word]) -> Word {
-        let block = self.declare(Spv::TypeStruct, None, members);
+    /// A variable with members of one type, at these offsets.
+    fn block(&mut self, class: StorageClass, member: Word, offsets: &[u32]) -> Word {
+        let block = self.declare(Spv::TypeStruct, None, &vec![member; offsets.len()]);
         self.decorate(block, Decoration::Block, &[]);
-        for member in 0..members.len() as Word {
-            let offset = [Decoration::Offset as Word, 4 * member];
+        for (member, &offset) in (0..).zip(offsets) {
+            let offset = [Decoration::Offset as Word, offset];
             self.decorations.put(Spv::MemberDecorate, &[block, member], &offset);
         }
         self.global(class, block)
     }
 
-    /// The uniform buffer, as an array of four words each.
-    pub fn uniform_buffer(&mut self, bytes: u32) -> Word {
+    /// With a word at each offset.
+    pub fn push_constants(&mut self, offsets: &[u32]) -> Word {
+        let word = self.type_id(Type::U32);
+        self.block(StorageClass::PushConstant, word, offsets)
+    }
+
+    /// An array of four words each.
+    pub fn uniform_buffer(&mut self, descriptor: [u32; 2], bytes: u32) -> Word {
         let parts = [self.type_id(Shape::Vector(4)), self.u32(bytes / 16)];
         let array = self.declare(Spv::TypeArray, None, &parts);
-        self.decorate(array, Decoration::ArrayStride, &[16]);
-        let variable = self.block(StorageClass::Uniform, &[array]);
-        self.decorate(variable, Decoration::DescriptorSet, &[0]);
-        self.decorate(variable, Decoration::Binding, &[0]);
+        self.buffer(StorageClass::Uniform, descriptor, array, 16)
+    }
+
+    /// An array of words, which are only read.
+    pub fn storage_buffer(&mut self, descriptor: [u32; 2]) -> Word {
+        let word = self.type_id(Type::U32);
+        let array = self.declare(Spv::TypeRuntimeArray, None, &[word]);
+        let variable = self.buffer(StorageClass::StorageBuffer, descriptor, array, 4);
+        self.decorate(variable, Decoration::NonWritable, &[]);
         variable
+    }
+
+    fn buffer(
+        &mut self,
+        class: StorageClass,
+        [set, binding]: [u32; 2],
+        array: Word,
+        stride: u32,
+    ) -> Word {
+        self.decorate(array, Decoration::ArrayStride, &[stride]);
+        let variable = self.block(class, array, &[0]);
+        self.decorate(variable, Decoration::DescriptorSet, &[set]);
+        self.decorate(variable, Decoration::Binding, &[binding]);
+        variable
+    }
+
+    /// The Vulkan features that its capabilities need.
+    pub fn features(&self) -> impl Iterator<Item = &'static str> {
+        FEATURES.into_iter().filter(|(it, _)| self.capabilities.contains(it)).map(|(_, name)| name)
     }
 
     fn global(&mut self, class: StorageClass, pointee: Word) -> Word {
@@ -130,11 +180,18 @@ impl Writer {
         variable
     }
 
-    pub fn finish(mut self, invocations: u32, profile: &Profile) -> Vec<u32> {
+    pub fn finish(mut self, invocations: u32, profile: &Profile) -> Result<Vec<u32>, Unsuited> {
         self.close(Spv::Return, &[]);
         let void = self.type_id(Type::Void);
         let signature = self.declare(Spv::TypeFunction, None, &[void]);
         let modes = self.modes(invocations, profile);
+        for (what, count, most) in
+            [("ids", self.last_id + 1, MAX_ID_BOUND), ("variables", self.variables, MAX_VARIABLES)]
+        {
+            if count > most {
+                return Err(Unsuited::TooLarge { what, count, most });
+            }
+        }
 
         let mut all = Section(vec![spirv::MAGIC_NUMBER, VERSION_1_5, 0, self.last_id + 1, 0]);
         self.capabilities.iter().for_each(|&it| all.put(Spv::Capability, &[it as Word], &[]));
@@ -146,11 +203,15 @@ impl Writer {
         all.put(Spv::MemoryModel, &model, &[]);
         let named = [text("main"), self.interface].concat();
         all.put(Spv::EntryPoint, &[ExecutionModel::GLCompute as Word, MAIN], &named);
-        [modes, self.decorations, self.declarations].into_iter().for_each(|it| all.0.extend(it.0));
+        all.0.extend(modes.0);
+        if let Some((name, id)) = self.file {
+            all.put(Spv::String, &[id], &text(name));
+        }
+        [self.decorations, self.declarations].into_iter().for_each(|it| all.0.extend(it.0));
         all.put(Spv::Function, &[void, MAIN, 0, signature], &[]);
         all.put(Spv::Label, &[FIRST_LABEL], &[]);
         self.code.put(Spv::FunctionEnd, &[], &[]);
-        [all.0, self.locals.0, self.code.0].concat()
+        Ok([all.0, self.locals.0, self.code.0].concat())
     }
 
     fn modes(&mut self, invocations: u32, profile: &Profile) -> Section {
@@ -275,6 +336,7 @@ impl Writer {
 
     fn variable(&mut self, shape: Shape, initial: &[Word]) -> Word {
         let (pointer, id) = (self.pointer_type(StorageClass::Function, shape), self.id());
+        self.variables += 1;
         self.locals.put(Spv::Variable, &[pointer, id, StorageClass::Function as Word], initial);
         id
     }
@@ -301,15 +363,9 @@ impl Writer {
         self.op(Spv::Load, shape, &[self.built_ins[&built_in]])
     }
 
-    pub fn parameter(&mut self, word: u32) -> Word {
-        self.member(StorageClass::PushConstant, self.parameters, &[word])
-    }
-
-    /// Loads a word of a block.
-    pub fn member(&mut self, class: StorageClass, variable: Word, path: &[u32]) -> Word {
-        let pointer = self.pointer_type(class, Type::U32);
-        let path: Vec<_> =
-            [variable].into_iter().chain(path.iter().map(|&it| self.u32(it))).collect();
+    /// Loads a word of a block, by the ids of its indices.
+    pub fn member(&mut self, class: StorageClass, variable: Word, path: &[Word]) -> Word {
+        let (pointer, path) = (self.pointer_type(class, Type::U32), [&[variable], path].concat());
         let member = self.typed(Spv::AccessChain, pointer, &path);
         self.op(Spv::Load, Type::U32, &[member])
     }
@@ -347,6 +403,21 @@ impl Writer {
         self.op(Spv::Bitcast, Type::U64, &[pair])
     }
 
+    /// Gives the next operations a debug line, or none.
+    pub fn move_to_line(&mut self, line: Option<u32>) {
+        if self.file.is_some() && std::mem::replace(&mut self.line, line) != line && self.is_open()
+        {
+            self.state_line();
+        }
+    }
+
+    fn state_line(&mut self) {
+        match self.file.zip(self.line) {
+            Some(((_, file), line)) => self.effect(Spv::Line, &[file, line, 0]),
+            None => self.effect(Spv::NoLine, &[]),
+        }
+    }
+
     /// Forbids the driver to fuse or reassociate a result.
     pub fn keep_exact(&mut self, id: Word) {
         self.decorate(id, Decoration::NoContraction, &[]);
@@ -375,6 +446,10 @@ impl Writer {
     pub fn begin_latch(&mut self, label: Word) {
         (self.label, self.is_closed) = (label, false);
         self.effect(Spv::Label, &[label]);
+        // A line ends with its block.
+        if self.line.is_some() {
+            self.state_line();
+        }
     }
 
     fn begin(&mut self, label: Word) {

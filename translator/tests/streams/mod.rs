@@ -140,7 +140,7 @@ fn set_registers(layout: &mut Layout, is_kernel: bool, has_separate_buffers: boo
     }
     if is_kernel {
         layout.constant_blocks.push(ConstantBlock::new(4, 64));
-        let separate = SeparateBuffers { user_data: 4, offsets: vec![0, 8, 16] };
+        let separate = SeparateBuffers::new(4, vec![0, 8, 16]);
         layout.separate_buffers = has_separate_buffers.then_some(separate);
     } else {
         layout.outputs.extend([(Register::Scc, 2060), (Register::VccLo, 2061)]);

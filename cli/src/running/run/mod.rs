@@ -23,6 +23,8 @@ use self::element::Element;
 use self::npy::Array;
 use super::code::{MemoryFlags, failure_in, launch_failure, mapping_name};
 use super::device::{DeviceFlags, failure, parse_seconds};
+use super::stages::StageFlags;
+use super::trace::TraceFlags;
 use crate::files::{self, keep_source};
 use crate::input::{InputOptions, demangle};
 use crate::outcome::Outcome;
@@ -76,6 +78,10 @@ pub struct Run {
     /// Also run on the interpreter, and show where the outputs differ; if they do, write none and exit 1
     #[arg(long)]
     compare: bool,
+    #[command(flatten)]
+    trace: TraceFlags,
+    #[command(flatten)]
+    stages: StageFlags,
 }
 
 impl Run {
@@ -108,9 +114,12 @@ impl Run {
 
         let device = self.device.open_cached(Cache::of_user())?;
         let explain = |error| failure_in(&image, &layout, &name, error);
-        let mut shader = device.prepare(image.words(), &layout).map_err(explain)?;
         let mut launch = Launch::new(geometry.grid);
         (launch.repeat, launch.timeout) = (self.repeat, self.timeout);
+        self.stages
+            .dump(image.words(), &layout, device.profile(), |error| explain(error.into()))?;
+        self.trace.print(format, (image.words(), &layout), (&memory, &launch), explain)?;
+        let mut shader = device.prepare(image.words(), &layout).map_err(explain)?;
         let reference = self.compare.then(|| memory.clone());
         let ran = shader.run(&mut memory, &launch);
 

@@ -63,7 +63,7 @@ impl Trial {
         (layout.workgroup_size, layout.lds_bytes) = ([workitems, 1, 1], 2048);
         layout.open_ended = true;
         layout.constant_blocks.push(ConstantBlock::new(0, 24));
-        layout.separate_buffers = Some(SeparateBuffers { user_data: 0, offsets: vec![0, 8, 16] });
+        layout.separate_buffers = Some(SeparateBuffers::new(0, vec![0, 8, 16]));
         layout.inputs.push((Register::Vector(0), Source::WorkitemId(0)));
         for number in [0, 1, 8, 9, 10] {
             layout.inputs.push((Register::Scalar(number), Source::UserData(number.into())));

@@ -192,6 +192,9 @@ impl<'a> Accesses<'a> {
         {
             access.sharing = Sharing::None;
         }
+        if access.space == Space::Global && self.bounds.setting.pages.translates() {
+            return ir.op(Op::GuestLoad(access), access.width.ty(), &[allowed, address]);
+        }
         let is_proven = self.bounds.is_proven(
             access.space,
             old_address,

@@ -2,8 +2,8 @@
 
 use super::Setting;
 use super::ledger::Ledger;
-use crate::interface::{FaultKind, PAGE_BYTES, Parameter};
-use crate::ir::{Access, Builder, Extent, Scope, Sharing, Space, Type, Value};
+use crate::interface::FaultKind;
+use crate::ir::{Builder, Extent, Scope, Space, Type, Value};
 
 /// Gives the lanes that are to make the access. One that faults skips it.
 pub(super) fn check(
@@ -21,7 +21,9 @@ pub(super) fn check(
     let (is_inside, outside) = match extent.space {
         Space::Local => (fits(setting.footprint.lds_bytes), None),
         Space::Private => (fits(setting.footprint.scratch_bytes), Some(FaultKind::OutsideScratch)),
-        _ if setting.checks => (is_mapped(ir, extent, address), Some(FaultKind::OutsideBuffers)),
+        _ if setting.checks => {
+            (setting.pages.allow(ir, extent, address), Some(FaultKind::OutsideBuffers))
+        }
         _ => (ir.bool(true), None),
     };
     let excess = ir.and(ir.resize(address, Type::U32), u32::from(extent.alignment) - 1);
@@ -42,17 +44,4 @@ pub(super) fn check(
     };
     ledger.fault(ir, site, happens, ir.resize(address, Type::U64));
     allowed
-}
-
-/// Whether the page table allows all of an access.
-fn is_mapped(ir: &Builder, extent: Extent, address: Value) -> Value {
-    let (bytes, offset) = (u32::from(extent.bytes), ir.sub(address, Parameter::Window.address(ir)));
-    let pages = ir.zero_extend(Parameter::Pages.word(ir, 0));
-    let page = ir.min(ir.shr(offset, PAGE_BYTES.ilog2()), pages);
-    let entry = ir.add(Parameter::PageTable.address(ir), ir.shl(page, 2));
-    let (limit, slack) =
-        (ir.load(Access::word(extent.by, Sharing::None), entry), extent.granule - 1);
-    let limit = ir.and(ir.add(limit, u32::from(slack)), !u32::from(slack));
-    let end = ir.add(ir.and(ir.low(offset), PAGE_BYTES as u32 - 1), bytes);
-    ir.not(ir.gt(end, limit))
 }

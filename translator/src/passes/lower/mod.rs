@@ -8,6 +8,7 @@ mod fuel;
 mod guard;
 mod ledger;
 mod loops;
+mod pages;
 
 use self::accesses::Accesses;
 use self::bounds::Bounds;
@@ -15,6 +16,7 @@ use self::floats::Arithmetic;
 use self::fuel::Fuel;
 pub(crate) use self::fuel::count_passes;
 use self::ledger::Ledger;
+use self::pages::Pages;
 use super::rebuild::{Copy, Rewrite, rebuild};
 use super::{sequences, sweep};
 use crate::analysis::Demand;
@@ -42,6 +44,7 @@ struct Setting<'a> {
     /// Whether global accesses are checked. A lost bet on arithmetic can send even correct code
     /// astray, so they are while there is one.
     checks: bool,
+    pages: Pages,
 }
 
 pub(crate) fn lower(
@@ -60,8 +63,9 @@ pub(crate) fn lower(
     let needless = |it| !is_exact && matches!(it, Optimization::Normals | Optimization::Magnitudes);
     let bets = Optimizations::BETS.iter().filter(|&it| layout.applies(it) && !needless(it));
     let bets = bets.fold(Optimizations::NONE, Optimizations::with);
-    let checks = layout.checked || bets.has(Optimization::Normals);
-    let setting = Setting { layout, footprint, profile, is_interpreted, bets, checks };
+    let pages = Pages::of(layout);
+    let checks = layout.checked || pages.translates() || bets.has(Optimization::Normals);
+    let setting = Setting { layout, footprint, profile, is_interpreted, bets, checks, pages };
 
     let mut function = without_sequences(function.clone(), setting);
     if bets.has(Optimization::Loops) {
@@ -80,7 +84,8 @@ pub(crate) fn lower(
             && !(profile.cuts_loops || profile.is_processor)
             && !footprint.has_loose_barriers,
     };
-    sweep(rebuild(&function, &lowering))
+    let lowered = sweep(rebuild(&function, &lowering));
+    if pages.translates() { sweep(rebuild(&lowered, &pages)) } else { lowered }
 }
 
 /// Each sequence becomes one operation, or else its helpers become their parts.
