@@ -18,7 +18,7 @@ ATLAS = cli/src/atlas/assets
 # A Node.js that is not Debian's must be told where Debian's modules are.
 ESLINT = NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config $(ATLAS)/eslintrc.json --format unix
 
-.PHONY: help setup build demo test long long-sweep long-division lint drift bench
+.PHONY: help setup build demo embed header test long long-sweep long-division lint drift bench
 .PHONY: long-kernels long-census long-answers long-pipelines long-random long-install
 .PHONY: fuzz bench-kernels bench-solver bench-tools
 
@@ -33,6 +33,12 @@ build: setup ## Build the wavelift binary
 
 demo: build ## Solve VOP3, regenerate the decoder, then run a compiled kernel and check it
 	@scripts/demo.sh $(WAVELIFT)
+
+embed: setup ## Install the C libraries under target/, and run the C example and tests against them
+	scripts/embed.sh $(PROFILE)
+
+header: ## Regenerate the C header
+	WAVELIFT_REGENERATE=1 cargo test --package wavelift-c --test header
 
 test: setup ## Run every test
 	cargo test --workspace

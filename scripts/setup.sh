@@ -7,12 +7,12 @@ cd "$(dirname "$0")/.."
 source scripts/llvm.sh
 
 packages=(
-    build-essential pkg-config libz3-dev
+    build-essential cmake pkg-config libz3-dev
     "llvm-$llvm" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm"
     libvulkan1 libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers spirv-tools
     chromium-headless-shell
 )
-programs=(cc pkg-config spirv-val)
+programs=(cc c++ cmake pkg-config spirv-val)
 
 fail() {
     echo "error: $*" >&2
