@@ -1,7 +1,7 @@
 //! Ctrl-C and its kin, sent while each kind of work has far to go.
 
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -23,7 +23,18 @@ struct Running {
 }
 
 impl Running {
+    /// The tests may themselves have been started with signals ignored, as a shell's `&` does.
+    #[allow(unsafe_code, reason = "nothing else changes how a child takes a signal")]
     fn start(command: &mut Command) -> Self {
+        // SAFETY: `signal` may be called between `fork` and `exec`.
+        unsafe {
+            command.pre_exec(|| {
+                for signal in [SIGINT, SIGTERM, SIGHUP] {
+                    libc::signal(signal, libc::SIG_DFL);
+                }
+                Ok(())
+            });
+        }
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         Running { errors: BufReader::new(child.stderr.take().unwrap()), child }
     }
