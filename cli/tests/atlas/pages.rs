@@ -1,6 +1,7 @@
 //! The atlas of the built-in tables, as a reader uses it.
 
 use serde_json::{Value, json};
+use wavelift_decoder::Target;
 
 use crate::browser::Browser;
 use crate::{assert_has, report, site, wavelift};
@@ -111,19 +112,22 @@ fn search_finds_by_mnemonic_family_target_and_opcode() {
 #[test]
 fn the_keyboard_reaches_a_form_whose_address_brings_it_back() {
     let mut browser = Browser::open(site(), "");
-    let shows = |title: &str| format!("document.title === '{title} · wavelift atlas'");
+    let shows = |form: &str, generation: usize| {
+        let target = Target::ALL[generation];
+        format!("document.title === '{form} · {target} · wavelift atlas'")
+    };
     browser.press("/ s _ x o r _ b");
     assert_eq!(browser.eval("location.hash"), "#q=s_xor_b");
     browser.press("ArrowDown Enter");
-    browser.until(&shows("s_xor_b64 · gfx700"));
+    browser.until(&shows("s_xor_b64", 0));
     browser.press("]");
-    browser.until(&shows("s_xor_b64 · gfx803"));
+    browser.until(&shows("s_xor_b64", 1));
     browser.press("k");
-    browser.until(&shows("s_xor_b32 · gfx803"));
+    browser.until(&shows("s_xor_b32", 1));
     browser.eval("history.back()");
-    browser.until(&shows("s_xor_b64 · gfx803"));
+    browser.until(&shows("s_xor_b64", 1));
     browser.reload();
-    assert_eq!(browser.eval(&shows("s_xor_b64 · gfx803")), true);
+    assert_eq!(browser.eval(&shows("s_xor_b64", 1)), true);
 
     for (fragment, message) in [
         ("form=v_add_f32", "v_add_f32_e32"),
@@ -159,7 +163,7 @@ fn comparisons_and_verdicts_are_those_of_the_commands() {
         "all('.targets tbody tr').map((row) => [...row.cells].map((it) => it.textContent.replace(',', '')))",
     );
     let rows: Vec<Vec<String>> = serde_json::from_value(rows).unwrap();
-    assert_eq!(rows.len(), wavelift_decoder::Target::ALL.len());
+    assert_eq!(rows.len(), Target::ALL.len());
     for row in rows {
         let census = wavelift(site(), &format!("census --json --target {}", row[0]));
         let Ok(census) = serde_json::from_slice::<Value>(&census.stdout) else {
