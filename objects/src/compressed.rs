@@ -117,7 +117,9 @@ impl Compressed {
             }
             digest.update(&buffer[..count]);
             let within = |at: u64| at.saturating_sub(position).min(count as u64) as usize;
-            kept.extend_from_slice(&buffer[within(keep.start)..within(keep.end)]);
+            let part = &buffer[within(keep.start)..within(keep.end)];
+            kept.try_reserve(part.len()).map_err(io::Error::from)?;
+            kept.extend_from_slice(part);
             position += count as u64;
         }
         drop(stream);

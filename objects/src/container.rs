@@ -178,7 +178,7 @@ impl Found {
     }
 
     fn compressed(&mut self, bundle: Compressed) -> Result<usize, Error> {
-        let bundle = Arc::new(bundle);
+        let (bundle, first) = (Arc::new(bundle), self.entries.len());
         for bundle::Member { name, range } in bundle.members()? {
             match name.parse() {
                 _ if range.is_empty() => {}
@@ -189,6 +189,12 @@ impl Found {
                 }),
                 Err(_) => self.other_member = Some(name),
             }
+        }
+        let own = &self.entries[first..];
+        for entry in own {
+            let builds = own.iter().filter(|it| it.target.processor == entry.target.processor);
+            let what = "builds for one processor in a compressed bundle";
+            entry.place.limit(what, builds.count() as u64, limits::COMPRESSED_BUILDS)?;
         }
         Ok(bundle.size())
     }
@@ -209,7 +215,7 @@ impl Found {
 /// A regular file is mapped; anything else, such as a pipe, is read.
 #[allow(unsafe_code, reason = "libraries of over a gigabyte must not be read whole")]
 pub(crate) fn map(path: &Path) -> Result<Bytes, Error> {
-    let file = File::open(path)?;
+    let mut file = File::open(path)?;
     if file.metadata()?.is_file() {
         // SAFETY: the mapping is read-only, and the callers document that the file must not
         // change meanwhile. No operating system lets us enforce that.
@@ -217,8 +223,14 @@ pub(crate) fn map(path: &Path) -> Result<Bytes, Error> {
             return Ok(Bytes::from_owner(mapping));
         }
     }
+    #[cfg(unix)]
+    if std::os::unix::fs::FileTypeExt::is_char_device(&file.metadata()?.file_type()) {
+        return Err(std::io::Error::other("it is a device, and not a file or a pipe").into());
+    }
     let mut bytes = Vec::new();
-    file.take(limits::OBJECT_BYTES + 1).read_to_end(&mut bytes)?;
-    Place::default().limit("bytes in a stream", bytes.len() as u64, limits::OBJECT_BYTES)?;
+    let size = file.by_ref().take(limits::OBJECT_BYTES).read_to_end(&mut bytes)? as u64;
+    // Kept apart, since one byte more would double the buffer.
+    let more = if size == limits::OBJECT_BYTES { file.read(&mut [0])? as u64 } else { 0 };
+    Place::default().limit("bytes from a pipe", size + more, limits::OBJECT_BYTES)?;
     Ok(bytes.into())
 }

@@ -13,6 +13,9 @@ pub const ENTRY_NAME_BYTES: u64 = 1024;
 /// Bytes that one compressed bundle expands to.
 pub const EXPANDED_BYTES: u64 = 16 << 30;
 
+/// Code objects for one processor in a compressed bundle. Reading each expands all of the bundle.
+pub const COMPRESSED_BUILDS: u64 = 16;
+
 /// How many times its own size a compressed bundle expands to.
 pub const COMPRESSION_RATIO: u64 = 4096;
 

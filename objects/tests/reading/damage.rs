@@ -91,3 +91,32 @@ fn deeply_nested_metadata_is_refused() {
     let error = object.metadata(&object.kernels()[0]).unwrap_err().to_string();
     assert!(error.ends_with("depth limit exceeded"), "{error}");
 }
+
+/// A bundle whose entries all name the same zeros.
+fn bundle_of_zeros(entries: u64, bytes: u64) -> Vec<u8> {
+    let name = b"hipv4-amdgcn-amd-amdhsa--gfx900";
+    let entry =
+        [&[4096, bytes, name.len() as u64].map(u64::to_le_bytes).concat()[..], name].concat();
+    let table = entry.repeat(entries as usize);
+    let mut bundle = [b"__CLANG_OFFLOAD_BUNDLE__", &entries.to_le_bytes()[..], &table].concat();
+    bundle.resize(4096 + bytes as usize, 0);
+    bundle
+}
+
+#[test]
+fn bombs_are_refused_before_they_expand() {
+    let error = |bundle: Vec<u8>, stated: u64| {
+        let stream = zstd::encode_all(&bundle[..], 1).unwrap();
+        let sizes = [32 + stream.len() as u64, stated, 0].map(u64::to_le_bytes).concat();
+        read_everything([b"CCOB\x03\0\x01\0", &sizes[..], &stream].concat())
+            .unwrap_err()
+            .to_string()
+    };
+    let large = 1 << 24;
+    assert!(error(bundle_of_zeros(1, large), 4096 + large).starts_with("too many expanded bytes"));
+    assert!(
+        error(bundle_of_zeros(17, 4096), 8192).starts_with("too many builds for one processor")
+    );
+    let understated = [bundle_of_zeros(1, 4096), vec![0; large as usize]].concat();
+    assert!(error(understated, 8192).ends_with("does not expand to its stated 8192 bytes"));
+}
