@@ -71,7 +71,7 @@ fn any_code_is_refused_or_becomes_valid_spirv() {
         let mut rng = fastrand::Rng::with_seed(seed);
         let setting = Setting::new(std::array::from_fn(|_| rng.u8(..)));
         let mut words: Vec<u32> =
-            (0..rng.u8(1..24)).flat_map(|_| setting.piece(&mut rng)).collect();
+            (0..rng.u8(3..20)).flat_map(|_| setting.piece(&mut rng)).collect();
         words.extend((seed % 4 == 0).then(|| rng.u32(..)));
         refused += u64::from(Program::lift(&words, &setting.layout).is_err());
         let Some(program) = setting.lift_mended(&mut words) else { continue };
@@ -88,6 +88,16 @@ fn any_code_is_refused_or_becomes_valid_spirv() {
     }
     assert!(refused > count / 4 && valid.values().sum::<u64>() > count / 2, "{refused} {valid:?}");
     assert!(valid.len() == 8 && valid.values().all(|&it| it > count / 100), "{valid:?}");
+}
+
+#[test]
+fn loops_over_memory_that_has_no_bytes_are_valid() {
+    for mnemonic in ["ds_rsub_u32", "ds_inc_u32", "flat_atomic_inc", "ds_max_f64"] {
+        let example = Target::Gfx900.examples().find(|it| it.mnemonic() == mnemonic).unwrap();
+        let program = Program::lift(example.words(), &layout()).unwrap();
+        let module = program.to_spirv(&Profile::cautious(32)).unwrap();
+        assert_eq!(streams::validate(&module.bytes()), Ok(()), "{mnemonic}");
+    }
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub(super) const CALL_DEPTH: Limit = Limit { what: "levels of calls", most: 1 <<
 pub(super) const CALL_STEPS: Limit = Limit { what: "steps in following its calls", most: 1 << 21 };
 pub(super) const INLINED: Limit =
     Limit { what: "instructions with its calls inlined", most: 1 << 19 };
-const BLOCKS: Limit = Limit { what: "blocks with its calls inlined", most: 1 << 16 };
+const BLOCKS: Limit = Limit { what: "blocks with its calls inlined", most: 1 << 17 };
 const LOOP_STEPS: Limit = Limit { what: "steps in following its nested loops", most: 1 << 25 };
 
 /// Each value that an edge passes counts as one.

@@ -9,8 +9,9 @@ use fastrand::Rng;
 use wavelift_decoder::{Decoder, Instruction, Opcode, Value};
 use wavelift_translator::interface::Parameters;
 use wavelift_translator::{
-    ConstantBlock, Dispatch, Error, Interrupted, Layout, Mapping, Optimization, Optimizations,
-    Profile, Program, Register, Rounding, SeparateBuffers, Source, Target, WaveSize,
+    Addressing, ConstantBlock, Dispatch, Error, Features, Interrupted, Layout, Mapping,
+    Optimization, Optimizations, Place, Profile, Program, Register, Rounding, SeparateBuffers,
+    Source, Target, WaveSize,
 };
 
 const MACHINES: [(Target, WaveSize); 3] = [
@@ -34,16 +35,28 @@ impl Setting {
     pub const BYTES: usize = 12;
 
     pub fn new(bytes: [u8; Self::BYTES]) -> Self {
-        let [machine, flags, group, mode, memory, registers, width, passes, left_out, entry, ..] =
-            bytes.map(usize::from);
+        let [
+            machine,
+            flags,
+            group,
+            mode,
+            memory,
+            registers,
+            width,
+            passes,
+            left_out,
+            entry,
+            mapping,
+            host,
+        ] = bytes.map(usize::from);
         let (machine, flag) = (machine % MACHINES.len(), |bit: u8| flags >> bit & 1 != 0);
         let (target, wave) = MACHINES[machine];
         let mut layout = Layout::new(target);
         layout.wave = wave;
         layout.workgroup_size =
             [[64, 1, 1], [32, 1, 1], [1, 1, 1], [256, 1, 1], [7, 5, 3], [32, 32, 1]][group % 6];
-        layout.mapping = if flag(0) { Mapping::Exact } else { Mapping::Narrow };
-        (layout.unaligned, layout.checked) = (flag(1) && flag(2), !(flag(3) && flag(4)));
+        layout.mapping = if mapping % 8 == 7 { Mapping::Exact } else { Mapping::Narrow };
+        (layout.unaligned, layout.checked) = (flag(0) && flag(1), !(flag(2) && flag(3) && flag(4)));
         layout.open_ended = true;
         layout.entry = 4 * entry.saturating_sub(240) as u32;
         layout.lds_bytes = [1024, 0, 4, 65536][memory % 4];
@@ -58,7 +71,10 @@ impl Setting {
         };
         set_mode(&mut layout, mode);
         set_registers(&mut layout, flag(5), flag(6));
-        let profile = Profile::cautious([32, 64, 32, 16, 32, 128, 64, 8][width % 8]);
+        set_host(&mut layout, host, flag(5));
+        let mut features = Features::new([32, 64, 32, 16, 32, 128, 64, 8][width % 8]);
+        (features.is_cpu, features.denorm_preserve) = (width / 8 % 4 == 1, width / 8 % 4 == 2);
+        let profile = Profile::new(&features);
         Setting { layout, profile: if flag(7) { profile.fast() } else { profile }, machine }
     }
 
@@ -66,7 +82,7 @@ impl Setting {
         Decoder::new(self.layout.target).with_wave(self.layout.wave)
     }
 
-    /// The words of one instruction, or of a few that belong together. Most are legal.
+    /// The words of one instruction. Most are legal.
     pub fn piece(&self, rng: &mut Rng) -> Vec<u32> {
         let forms = &FORMS[self.machine];
         let pool = match rng.u8(..10) {
@@ -121,6 +137,23 @@ fn set_mode(layout: &mut Layout, bits: usize) {
     mode.half_and_double.rounding = mode.single.rounding;
 }
 
+fn set_host(layout: &mut Layout, bits: usize, is_kernel: bool) {
+    let flag = |bit: u8| bits >> bit & 1 != 0;
+    layout.debug_lines = flag(0);
+    if flag(1) && flag(2) {
+        layout.addressing = Addressing::Paged { page_bits: 14 };
+    }
+    if flag(3) {
+        layout.places.page_table = Place::StorageBuffer { set: 1, binding: 0 };
+    }
+    if flag(4) {
+        layout.places.parameters = Place::UniformBuffer { set: 1, binding: 1 };
+    }
+    if flag(5) && flag(6) && is_kernel {
+        layout.places.user_data = Place::PushConstants { offset: 72 };
+    }
+}
+
 /// As a kernel has them, with its arguments behind `s[4:5]`, or as a case does.
 fn set_registers(layout: &mut Layout, is_kernel: bool, has_separate_buffers: bool) {
     for index in 0..REGISTERS {
@@ -129,6 +162,7 @@ fn set_registers(layout: &mut Layout, is_kernel: bool, has_separate_buffers: boo
             (true, 0..3) => (Source::UserData(word), Source::WorkitemId(word)),
             (true, 6) => (Source::WorkgroupId(0), Source::Constant(1)),
             (true, 7) => (Source::WorkgroupInfo, Source::UserData(word)),
+            (true, _) => (Source::UserData(word), Source::WorkitemId(0)),
             _ => (Source::UserData(word), Source::LaneData(word)),
         };
         layout.inputs.push((Register::Scalar(index), scalar));
