@@ -19,6 +19,9 @@ pub use snippets::{Rejection, assemble_snippets};
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
+/// One line of assembly can ask for more bytes than the disk has.
+const OUTPUT_LIMIT: u64 = 512 << 20;
+
 /// The wave size to assemble for. It decides how gfx10 and later spell lane masks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Wave {
@@ -47,7 +50,7 @@ pub enum Error {
     /// The source has errors. These are the tool's own messages, with their places.
     #[error("{0}")]
     Rejected(String),
-    /// A tool crashed, or did not finish in two minutes.
+    /// A tool crashed, wrote too much, or did not finish in two minutes.
     #[error("{program} {how}")]
     Broken {
         /// The tool's path.
@@ -167,10 +170,16 @@ impl Workspace {
             if let Some(status) = child.try_wait()? {
                 break status;
             }
-            if start.elapsed() > TIME_LIMIT {
+            let size = |name| fs::metadata(file(name)).map_or(0, |it| it.len());
+            let is_large = size("output") + size("messages") > OUTPUT_LIMIT;
+            if is_large || start.elapsed() > TIME_LIMIT {
                 child.kill()?;
                 child.wait()?;
-                let how = format!("did not finish in {} seconds", TIME_LIMIT.as_secs());
+                let how = if is_large {
+                    format!("wrote more than the limit of {} MiB", OUTPUT_LIMIT >> 20)
+                } else {
+                    format!("did not finish in {} seconds", TIME_LIMIT.as_secs())
+                };
                 return Err(Error::Broken { program, how });
             }
             thread::sleep(Duration::from_millis(2));

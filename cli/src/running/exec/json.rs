@@ -20,13 +20,12 @@ pub fn object(line: &str) -> anyhow::Result<Value> {
         MAX_LINE_BYTES >> 20
     );
     let object: Map<String, Value> = serde_json::from_str(line).map_err(|error| {
-        let is_deep = error.to_string().starts_with("recursion limit");
-        let why = if is_deep {
-            "it nests past the limit of 127 levels"
-        } else {
-            "a case is one JSON object on one line"
+        let text = error.to_string();
+        let why = match text.rsplit_once(" at line ").map_or(&*text, |(why, _)| why) {
+            "recursion limit exceeded" => "it nests past the limit of 127 levels",
+            why => why,
         };
-        anyhow!("column {}: {why}", error.column())
+        anyhow!("column {}: {why}; a case is one JSON object on one line", error.column().max(1))
     })?;
     if let Ok(Repeated(Some(key))) = serde_json::from_str(line) {
         return Err(anyhow!("{key:?} is given twice"));

@@ -35,9 +35,7 @@ impl Spec {
             Spec::Plain(argument) => Ok((argument.clone(), None)),
             Spec::Number(_, bytes) => Ok((Argument::Value(bytes.clone()), None)),
             Spec::Out(_, size) => {
-                // Zeroed memory costs nothing until it is used, but asking for it cannot fail gently.
-                let room = Vec::<u8>::new().try_reserve_exact(*size).ok();
-                room.with_context(|| format!("there is no memory for a buffer of {size} bytes"))?;
+                check_room(*size, "a buffer")?;
                 Ok((Argument::Buffer(vec![0; *size]), None))
             }
             Spec::In(path) | Spec::InOut(path, _) => {
@@ -62,6 +60,22 @@ impl Spec {
     }
 }
 
+/// An allocation that fails would end the process, so a large one is tried first.
+fn check_room(size: usize, what: &str) -> anyhow::Result<()> {
+    let room = std::hint::black_box(Vec::<u8>::new()).try_reserve_exact(size).ok();
+    room.with_context(|| format!("there is no memory for {what} of {size} bytes"))
+}
+
+/// Loads them all, and checks that there is room for the copy that a run works on.
+pub fn load_all(specs: &[Spec]) -> anyhow::Result<Vec<(Argument, Option<Array>)>> {
+    let loaded = specs.iter().map(Spec::load).collect::<Result<Vec<_>, _>>()?;
+    let sizes = loaded.iter().map(|(argument, _)| match argument {
+        Argument::Buffer(bytes) => bytes.len(),
+        _ => 0,
+    });
+    check_room(sizes.sum(), "the buffers' working copy").map(|()| loaded)
+}
+
 fn read(path: &Path) -> anyhow::Result<(Argument, Option<Array>)> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     let (size, limit, what) = match file.metadata()? {
@@ -70,8 +84,8 @@ fn read(path: &Path) -> anyhow::Result<(Argument, Option<Array>)> {
     };
     let too_large = || format!("it is longer than the limit of {} GiB for a {what}", limit >> 30);
     ensure!(size <= limit, too_large());
-    let room = bytes.try_reserve_exact(size.try_into()?).ok();
-    room.with_context(|| format!("there is no memory for a buffer of {size} bytes"))?;
+    check_room(size.try_into()?, "a buffer")?;
+    bytes.reserve_exact(size as usize);
     file.by_ref().take(limit).read_to_end(&mut bytes)?;
     ensure!((bytes.len() as u64) < limit || file.read(&mut [0])? == 0, too_large());
     if !npy::is_named(path) {

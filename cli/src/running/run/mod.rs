@@ -95,7 +95,7 @@ impl Run {
         let image = Image::new(&found.object).map_err(failure)?;
         let kernel = Kernel::new(&image, &found.kernel);
 
-        let loaded = self.arguments.iter().map(Spec::load).collect::<Result<Vec<_>, _>>()?;
+        let loaded = argument::load_all(&self.arguments)?;
         let (arguments, arrays): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
         let Bound { mut layout, mut memory, buffers, .. } = kernel
             .bind(&geometry, arguments)

@@ -69,9 +69,10 @@ fn check_header_size(file: &[u8]) -> anyhow::Result<()> {
     let header = String::from_utf8_lossy(&file[start..][..length.min(file.len() - start)]);
     let brackets = header.matches(['(', '[', '{']).count();
     ensure!(
-        length <= MAX_HEADER_BYTES && brackets <= 8,
-        "its header is not that of an array of numbers"
+        length <= MAX_HEADER_BYTES,
+        "its header is longer than the limit of {MAX_HEADER_BYTES} bytes"
     );
+    ensure!(brackets <= 8, "its header is not that of an array of numbers");
     let words = header.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let mut numbers = words.filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
     // One more than each, so that neither a zero nor a sum can hide a large product.
