@@ -34,14 +34,17 @@ build: setup ## Build the wavelift binary
 demo: build ## Solve VOP3, regenerate the decoder, then run a compiled kernel and check it
 	@scripts/demo.sh $(WAVELIFT)
 
-embed: setup ## Install the C libraries under target/, and run the C example and tests against them
+embed: ## Install the C libraries under target/, and run the C example and tests against them
+	@scripts/setup.sh --tests
 	scripts/embed.sh $(PROFILE)
 
 header: ## Regenerate the C header
 	WAVELIFT_REGENERATE=1 cargo test --package wavelift-c --test header
 
-test: setup ## Run every test
+test: ## Run every test
+	@scripts/setup.sh --tests
 	cargo test --workspace
+	scripts/embed.sh dev
 
 long: long-sweep long-division long-kernels long-random long-census long-answers long-pipelines long-install ## Run the tests that are too slow for every change
 

@@ -1,18 +1,17 @@
 #!/usr/bin/env bash
-# Gets what building and testing need; with --linters, also what `make lint` needs, and with
-# --bench, what `make bench` does.
+# Gets what building and the demo need. With --tests, --linters or --bench, it also gets what
+# `make test`, `make lint` or `make bench` needs.
 # On Debian it installs the missing packages. Elsewhere it names what to install.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/llvm.sh
 
 packages=(
-    build-essential cmake pkg-config libz3-dev
+    build-essential pkg-config libz3-dev
     "llvm-$llvm" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm"
-    libvulkan1 libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers spirv-tools
-    chromium-headless-shell
+    libvulkan1 mesa-vulkan-drivers vulkan-validationlayers spirv-tools
 )
-programs=(cc c++ cmake pkg-config spirv-val)
+programs=(cc pkg-config spirv-val)
 
 fail() {
     echo "error: $*" >&2
@@ -58,6 +57,10 @@ has cargo || fail "install Rust first: https://rustup.rs"
 
 case ${1:-} in
 "") ;;
+--tests)
+    packages+=(chromium-headless-shell cmake libvulkan-dev)
+    programs+=(c++ cmake)
+    ;;
 --linters)
     packages+=(shellcheck shfmt eslint node-typescript)
     programs+=(shellcheck shfmt eslint tsc)
@@ -70,7 +73,7 @@ case ${1:-} in
     packages+=(glslang-tools pocl-opencl-icd ocl-icd-libopencl1)
     programs+=(glslangValidator)
     ;;
-*) fail "usage: $0 [--linters | --bench]" ;;
+*) fail "usage: $0 [--tests | --linters | --bench]" ;;
 esac
 
 if grep -qsx ID=debian /etc/os-release; then

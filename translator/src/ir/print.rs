@@ -3,11 +3,38 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{BlockId, Edge, Function, Op, Scope, Scopes, Terminator, Value};
+use super::{Access, BlockId, Edge, Extent, Function, Op, Scope, Scopes, Terminator, Value};
 
 impl Display for BlockId {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         write!(f, "block{}", self.0)
+    }
+}
+
+impl Display for Access {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{:?} {:?}, shared by {:?}", self.space, self.width, self.sharing)?;
+        if self.offset > 0 {
+            write!(f, ", +{}", self.offset)?;
+        }
+        let notes = [(self.starts_line, ", starts a line"), (self.is_alternative, ", alternative")];
+        notes.iter().filter(|(holds, _)| *holds).try_for_each(|(_, note)| f.write_str(note))
+    }
+}
+
+impl Display for Op {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Op::Load(access) => write!(f, "Load({access})"),
+            Op::GuestLoad(access) => write!(f, "GuestLoad({access})"),
+            Op::Store(access) => write!(f, "Store({access})"),
+            Op::Atomic(kind, access) => write!(f, "Atomic{kind:?}({access})"),
+            Op::Check(Extent { space, bytes, alignment, is_done, .. }) => {
+                let done = if *is_done { ", done" } else { "" };
+                write!(f, "Check({space:?}, {bytes} bytes, aligned to {alignment}{done})")
+            }
+            other => write!(f, "{other:?}"),
+        }
     }
 }
 
@@ -32,13 +59,8 @@ impl Display for Function {
                 let arguments = list(node.arguments());
                 let offset = self.source(value).offset();
                 let place = offset.map(|offset| format!("{offset:#x}")).unwrap_or_default();
-                writeln!(
-                    f,
-                    "{place:>8}  {}: {:?} = {:?} {arguments}",
-                    name(value),
-                    node.ty,
-                    node.op
-                )?;
+                let line = format!("{}: {:?} = {} {arguments}", name(value), node.ty, node.op);
+                writeln!(f, "{place:>8}  {}", line.trim_end())?;
             }
             match &block.terminator {
                 Terminator::Return => writeln!(f, "          return")?,
