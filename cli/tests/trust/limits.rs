@@ -90,7 +90,7 @@ fn calls_that_explode() {
     );
     let calls = ".rept 1000\ns_call_b64 s[20:21], f\n.endr\ns_endpgm\nf:";
     let returns = ".rept 1000\ns_cbranch_scc1 1\ns_setpc_b64 s[20:21]\n.endr";
-    is_too_large(&format!("{calls}\n{returns}"), "steps in following its calls");
+    is_too_large(&format!("{calls}\n{returns}"), "its calls");
     let blind =
         "s_getpc_b64 s[8:9]\nv_mov_b32 v5, s8\ns_cbranch_scc1 1\ns_swappc_b64 s[20:21], s[2:3]";
     is_too_large(&format!(".rept 300\n{blind}\n.endr"), "its calls");

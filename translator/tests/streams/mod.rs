@@ -35,20 +35,8 @@ impl Setting {
     pub const BYTES: usize = 12;
 
     pub fn new(bytes: [u8; Self::BYTES]) -> Self {
-        let [
-            machine,
-            flags,
-            group,
-            mode,
-            memory,
-            registers,
-            width,
-            passes,
-            left_out,
-            entry,
-            mapping,
-            host,
-        ] = bytes.map(usize::from);
+        let [machine, flags, group, mode, memory, registers, rest @ ..] = bytes.map(usize::from);
+        let [width, passes, left_out, entry, mapping, host] = rest;
         let (machine, flag) = (machine % MACHINES.len(), |bit: u8| flags >> bit & 1 != 0);
         let (target, wave) = MACHINES[machine];
         let mut layout = Layout::new(target);

@@ -152,7 +152,9 @@ impl Search<'_, '_> {
             }
         };
         if may_return && self.copies[at.copy].returns.insert(at) {
-            self.go_back(at.copy);
+            for (to, hints) in self.copies[at.copy].continuations.clone() {
+                self.lead(at, to, hints);
+            }
         }
         for offset in functions {
             if self.steps > limits::CALL_STEPS.most {
@@ -179,8 +181,11 @@ impl Search<'_, '_> {
         self.called.insert((at, function), copy);
         self.lead(at, Point { copy, offset: function }, Rc::new(hints.for_callee(link)));
         let after = Point { offset: at.offset + instruction.size() as Offset, ..at };
-        self.copies[copy].continuations.insert(after, Rc::new(hints.without(link)));
-        self.go_back(copy);
+        let kept = Rc::new(hints.without(link));
+        self.copies[copy].continuations.insert(after, kept.clone());
+        for from in self.copies[copy].returns.clone() {
+            self.lead(from, after, kept.clone());
+        }
     }
 
     /// A copy, and then its callers.
@@ -192,21 +197,6 @@ impl Search<'_, '_> {
         let is_large = self.hints.len() > MAX_COPIED;
         (self.in_progress(caller).find(|&copy| self.copies[copy].function == function))
             .or_else(|| self.first_copies.get(&function).copied().filter(|_| is_large))
-    }
-
-    /// Leads each of a copy's returns to each of its callers.
-    fn go_back(&mut self, copy: usize) {
-        let Copy { continuations, returns, .. } = &self.copies[copy];
-        let count = returns.len() * continuations.len();
-        if self.steps + count > limits::CALL_STEPS.most {
-            self.steps += count;
-            return;
-        }
-        let ways =
-            |&from: &Point| continuations.iter().map(move |(&to, hints)| (from, to, hints.clone()));
-        for (from, to, hints) in returns.iter().flat_map(ways).collect::<Vec<_>>() {
-            self.lead(from, to, hints);
-        }
     }
 
     fn lead(&mut self, from: Point, to: Point, hints: Rc<Hints>) {
