@@ -76,8 +76,12 @@ fn seeds() -> Vec<Vec<u8>> {
 libfuzzer_sys::fuzz_target!(init: wavelift_fuzz::sow(seeds), |input: &[u8]| {
     let mut parts = input.splitn(3, |&byte| byte == 0);
     let [common, family, flips] = std::array::from_fn(|_| parts.next().unwrap_or_default());
-    fs::write(FOLDER.path().join("t/common.json"), common).unwrap();
-    fs::write(FOLDER.path().join(FAMILY), family).unwrap();
+    for (name, contents) in [("t/common.json", common), (FAMILY, family)] {
+        // Writing over a file makes some file systems wait for the disk.
+        let path = FOLDER.path().join(name);
+        fs::remove_file(&path).ok();
+        fs::write(path, contents).unwrap();
+    }
     let store = Store::Folder(FOLDER.path().into());
     let Ok(tables) = store.tables("t") else {
         let _ = (store.read::<Log>(FAMILY), store.read::<FormList>(FAMILY));
