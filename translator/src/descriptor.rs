@@ -30,7 +30,8 @@ pub(crate) const fn selector(component: u32) -> Slot {
 }
 
 /// The descriptor through which buffer instructions reach each work-item's scratch memory. It is
-/// the private segment buffer of a kernel's user SGPRs, and has the base zero.
+/// the private segment buffer of a kernel's user SGPRs, and has the base zero. It means nothing for
+/// a target that cannot be translated.
 pub fn scratch_descriptor(target: Target, wave: WaveSize) -> [u32; 4] {
     let lanes = (INDEX_STRIDE, (wave.lanes() / 8).ilog2());
     let common = [(SWIZZLES, 1), (RECORDS, u32::MAX), (ADDS_LANE, 1), lanes];

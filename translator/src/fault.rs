@@ -57,7 +57,7 @@ pub struct Fault {
     pub kind: FaultKind,
     /// The instruction's offset in the code, in bytes.
     pub offset: u32,
-    /// The guest address.
+    /// The guest address of the access's first byte. What is missing may be the next page.
     pub address: u64,
     /// The work-item's number in its workgroup, with x varying fastest.
     pub workitem: u32,

@@ -11,7 +11,7 @@ pub use crate::fault::{Fault, FaultKind};
 use crate::ir::{Access, Builder, Input, Scope, Sharing, Value};
 use crate::{Optimization, Optimizations};
 
-/// Changes whenever anything in this module changes its layout.
+/// That of the [`Parameters`], the control block and the page tables.
 pub const VERSION: u32 = 3;
 
 /// Bytes of memory that one entry of a [`page_table`] covers.
@@ -30,11 +30,12 @@ pub const SHARED_APERTURE: u32 = 0x1_0000;
 /// Flat addresses with this high word are offsets in the work-item's scratch memory.
 pub const PRIVATE_APERTURE: u32 = 0x2_0000;
 
-/// What a dispatch is given. By default they are its push constants.
+/// What a dispatch is given. By default they are its push constants. Their words never grow, so a host
+/// may put its own right after them; what later releases need will be another [`crate::Resource`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Parameters {
-    /// The address of the words that a [`crate::Layout`] names.
+    /// The address of the words that a [`crate::Layout`] names, a multiple of four.
     pub user_data: u64,
     /// The address of the control block.
     pub control: u64,
@@ -49,9 +50,11 @@ pub struct Parameters {
     pub pages: u32,
     /// Added to the workgroup's position, so that a grid may take several dispatches.
     pub first_workgroup: [u32; 3],
-    /// The address at which the guest finds its code's first word, and so its constants.
+    /// The address at which the guest finds its code's first word. Constants among the code are read from
+    /// there when the shader runs, so the page table has to allow them.
     pub image: u64,
-    /// The address of [`crate::Module::spill_bytes`] for each workgroup of the dispatch.
+    /// The address of [`crate::Module::spill_bytes`] for each workgroup of the dispatch: a multiple of
+    /// 16, in memory that no other running dispatch uses.
     pub spill: u64,
 }
 
@@ -97,7 +100,8 @@ impl Parameter {
 
 /// The table for [`crate::Addressing::Device`]: for each page of the window, how many bytes from its
 /// start the guest may touch, and then a zero for all other addresses. `buffers` are offsets in the
-/// window. One that starts within a page opens that page from its first byte.
+/// window. One that starts within a page opens that page from its first byte. An access has to lie
+/// in one of them, except that a load may read on as far as the next multiple of 64 bytes.
 pub fn page_table(pages: u32, buffers: impl IntoIterator<Item = Range<u64>>) -> Vec<u32> {
     let mut table = vec![0; pages as usize];
     for buffer in buffers.into_iter().filter(|buffer| !buffer.is_empty()) {

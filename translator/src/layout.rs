@@ -1,5 +1,6 @@
 //! The state that a wave starts in, and the registers that are saved when it ends.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
@@ -131,12 +132,15 @@ pub enum Addressing {
     /// Such accesses are always checked, and the layout's constant blocks and separate buffers are not
     /// used. Code that reaches one byte through two pages needs [`Mapping::Exact`].
     Paged {
-        /// A page has two to this power bytes, from 12 to 30. The window starts on one.
+        /// A page has two to this power bytes, from 12 to 30. Unless the window starts on one, every
+        /// access is a fault.
         page_bits: u32,
     },
 }
 
 /// Pointers in a block of arguments, no two of which lead into the same buffer or into that block.
+/// Nor may the user data or the image lead into their buffers, and an offset that the code adds to
+/// one has to stay in its buffer. None of this is checked.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SeparateBuffers {
@@ -189,10 +193,11 @@ pub struct Layout {
     pub vector_registers: u32,
     /// Likewise, how many numbered scalar registers.
     pub scalar_registers: u32,
-    /// Registers that are not listed start as zero, except that EXEC has a bit for each work-item.
+    /// Each register at most once. Others start as zero, except that EXEC has a bit for each work-item.
     pub inputs: Vec<(Register, Source)>,
     /// Registers to save in the user data when the wave ends, each with its first word. A vector
-    /// register takes a word for each work-item.
+    /// register takes a word for each work-item. All workgroups write the same words, as do all waves
+    /// for a scalar register.
     pub outputs: Vec<(Register, u32)>,
     /// The offset of the first instruction, in bytes.
     pub entry: u32,
@@ -405,6 +410,7 @@ impl Layout {
         if self.wave == WaveSize::Wave32 && self.target.default_wave() == WaveSize::Wave64 {
             return Err(format!("{} has only waves of 64 lanes", self.target));
         }
+        let mut given = BTreeSet::new();
         self.inputs.iter().try_for_each(|&(register, source)| match source {
             Source::WorkgroupId(axis @ 3..) | Source::WorkitemId(axis @ 3..) => {
                 Err(format!("{register} is to hold axis {axis}, and there are only three"))
@@ -412,6 +418,7 @@ impl Layout {
             Source::LaneData(_) | Source::WorkitemId(_) if !register.is_vector() => {
                 Err(format!("{register} cannot hold a value for each lane"))
             }
+            _ if !given.insert(register) => Err(format!("{register} is among the inputs twice")),
             _ => Ok(()),
         })
     }

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// A step that makes shaders faster, and that can be left out to check it.
+/// A step that makes shaders faster, and that can be left out to check it. A later release may
+/// change what a step does, or do without it.
 ///
 /// The last four are *bets*. A shader that has one leaves out the code for a rare case, and only
 /// notices when that case comes. Its host must then run the dispatch again, from the same memory,

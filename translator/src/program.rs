@@ -16,7 +16,8 @@ pub fn translate(words: &[u32], layout: &Layout, profile: &Profile) -> Result<Mo
     Ok(Program::lift(words, layout)?.to_spirv(profile)?)
 }
 
-/// The meaning of some machine code, not yet tied to a device. It displays as the IR.
+/// The meaning of some machine code, not yet tied to a device. It displays as the IR, which is for
+/// people and may change.
 #[derive(Clone, Debug)]
 pub struct Program {
     function: Function,

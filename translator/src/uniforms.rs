@@ -48,7 +48,9 @@ impl Uniforms {
     }
 
     /// The buffer for one dispatch. `read` gives the word at a device address, as it is before the
-    /// dispatch. The error is a bet that these arguments lose at once.
+    /// dispatch. It is asked for the user data, the constant blocks and the page table, which is then at
+    /// [`Parameters::page_table`] wherever its place is. The error is a bet that these arguments lose at
+    /// once: the image and the separate buffers have to start at multiples of 16.
     pub fn words(
         &self,
         parameters: &Parameters,

@@ -48,9 +48,10 @@ fn a_module_names_the_features_that_it_uses() {
 }
 
 #[test]
-fn impossible_places_are_named() {
+fn impossible_layouts_are_named() {
     const BUFFER: Place = Place::StorageBuffer { set: 0, binding: 0 };
-    let mistakes: [(fn(&mut Layout), &str); 8] = [
+    type Mistake = fn(&mut Layout);
+    let mistakes: [(Mistake, &str); 9] = [
         (|it| it.places.parameters = Place::Address, "Parameters, in Address, cannot"),
         (|it| it.places.page_table = Place::PushConstants { offset: 72 }, "PageTable"),
         (|it| it.places.user_data = Place::PushConstants { offset: 74 }, "multiple of four"),
@@ -59,6 +60,7 @@ fn impossible_places_are_named() {
         (|it| (it.places.page_table, it.optimizations) = (BUFFER, Optimizations::ALL), "overlap"),
         (|it| (it.places.user_data, it.outputs) = (BUFFER, vec![(Register::M0, 0)]), "its address"),
         (|it| it.inputs.push((Register::M0, Source::UserData(u32::MAX))), "at most"),
+        (|it| it.inputs.push((Register::Scalar(1), Source::WorkgroupId(0))), "s1 is among"),
     ];
     for (mistake, part) in mistakes {
         assert!(

@@ -38,10 +38,13 @@ impl Pages {
             let end = ir.add(ir.and(ir.low(offset), PAGE_BYTES as u32 - 1), bytes);
             return ir.not(ir.gt(end, limit));
         };
+        // In a window that starts within a page, a page's number and a place in it would disagree.
+        let is_sound = ir.eq(within_page(ir, bits, Parameter::Window.address(ir)), 0);
+        let pages = ir.select(is_sound, page_count(ir), 0);
         let is_mapped = |page| {
             let start = self.start(ir, extent.by, page);
             let is_aligned = ir.eq(ir.and(ir.low(start), PAGE_ALIGNMENT - 1), 0);
-            ir.and(ir.lt(page, page_count(ir)), ir.and(ir.ne(start, 0), is_aligned))
+            ir.and(ir.lt(page, pages), ir.and(ir.ne(start, 0), is_aligned))
         };
         let page = ir.shr(offset, bits);
         if bytes <= extent.alignment.into() {
