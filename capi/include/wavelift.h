@@ -1,13 +1,14 @@
 /* wavelift: translates AMD GPU machine code to SPIR-V. docs/embedding.md is the guide.
  *
  * - Any thread may call any function at any time. Profiles and modules never change, so threads may
- *   share them.
+ *   share them. On x86 and Arm64, a thread's floating-point control register may hold anything; it is
+ *   the default one during a call, and is then restored. Elsewhere it has to be the default one.
  * - A pointer must be valid for what it describes. An array may be NULL if its count is zero. Any
  *   other NULL is WAVELIFT_INVALID_ARGUMENT, unless it is said to be allowed.
  * - Nothing that is passed in is kept after the call.
  * - After a failure, `wavelift_last_error` says why, and a result that is a pointer is NULL.
  * - A struct with a `size` may grow at its end, so fill it with its `init` function first. Later
- *   releases may add values to any set of constants.
+ *   releases may add values to any set of constants. Structs that come in arrays never grow.
  */
 
 #ifndef WAVELIFT_H
@@ -108,7 +109,7 @@
 // The work-item's position in its workgroup along that axis.
 #define WAVELIFT_SOURCE_WORKITEM_ID 5
 
-// The system SGPR with the count of waves in the workgroup, and which one this is.
+// The system SGPR with the count of waves in the workgroup, and which one this is. `value` is zero.
 #define WAVELIFT_SOURCE_WORKGROUP_INFO 6
 
 // Memory whose device address is among the `WaveliftParameters`.
@@ -204,7 +205,8 @@ typedef struct WaveliftEnding {
   uint32_t fault;
   // The instruction's offset in the code, in bytes.
   uint32_t offset;
-  // The guest address, or the number that stands in for it.
+  // The guest address of the access's first byte, or the number that stands in for it. What is
+  // missing may be the next page.
   uint64_t address;
   // The workgroup's position in the grid.
   uint32_t workgroup[3];
@@ -213,6 +215,8 @@ typedef struct WaveliftEnding {
   // Nonzero if some lane's first fault was a misaligned address. `WAVELIFT_LAYOUT_UNALIGNED` may
   // then cure this one.
   uint32_t met_misalignment;
+  // Zero.
+  uint32_t reserved;
 } WaveliftEnding;
 
 // Bytes that the guest may touch.
@@ -237,7 +241,8 @@ typedef struct WaveliftInput {
 typedef struct WaveliftOutput {
   // Such as `WAVELIFT_V0 + 1`.
   uint32_t reg;
-  // Its first word. A vector register takes one for each work-item.
+  // Its first word. A vector register takes one for each work-item. All workgroups write the same
+  // words, as do all waves for a scalar register.
   uint32_t word;
 } WaveliftOutput;
 
@@ -256,8 +261,9 @@ typedef struct WaveliftConstantBlock {
   uint32_t user_data;
   // Its size.
   uint32_t bytes;
-  // The offsets of pointers in it, no two of which lead into one buffer or into the block. Only one
-  // block may have them.
+  // The offsets of pointers in it, no two of which lead into one buffer or into the block. Nor may
+  // the user data or the image lead into their buffers, and an offset that the code adds to one has
+  // to stay in its buffer. None of this is checked. Only one block may have them.
   const uint32_t *separate_buffers;
   // How many.
   size_t separate_buffer_count;
@@ -283,7 +289,7 @@ typedef struct WaveliftLayout {
   const char *target;
   // 32 or 64; at first the target's own.
   uint32_t wave_size;
-  // Work-items along each axis; at first one wave.
+  // Work-items along each axis; at first one wave of the target's own size.
   uint32_t workgroup_size[3];
   // The MODE register, whose low byte is a program's `FLOAT_MODE`. At first it rounds to nearest
   // even, keeps denormals, and has IEEE off and DX10 clamp on.
@@ -302,7 +308,8 @@ typedef struct WaveliftLayout {
   uint32_t text[2];
   // Zero, as at first, makes a guest pointer a buffer device address. From 12 to 30, it is an
   // address of the guest's own, in pages of two to this power bytes. The page table then has a
-  // `uint64_t` for each: its device address, a multiple of 16, or zero.
+  // `uint64_t` for each: its device address, a multiple of 16, or zero. It has at least one, and
+  // unless the window starts on a page, every access is a fault.
   uint32_t page_bits;
   // `WAVELIFT_LAYOUT_*`.
   uint32_t flags;
@@ -310,7 +317,7 @@ typedef struct WaveliftLayout {
   uint32_t bets;
   // Optimizations to leave out, such as "pairs,selects". NULL is allowed.
   const char *without;
-  // Other registers start as zero, except that EXEC has a bit for each work-item.
+  // Each register at most once. Others start as zero, except that EXEC has a bit for each work-item.
   const struct WaveliftInput *inputs;
   // How many.
   size_t input_count;
@@ -322,7 +329,7 @@ typedef struct WaveliftLayout {
   const struct WaveliftPointer *pointers;
   // How many.
   size_t pointer_count;
-  // The blocks that the user data points to. They make a shader faster.
+  // The blocks that the user data points to. They make a shader faster, unless `page_bits` is set.
   const struct WaveliftConstantBlock *constant_blocks;
   // How many.
   size_t constant_block_count;
@@ -347,7 +354,7 @@ typedef struct WaveliftBinding {
 } WaveliftBinding;
 
 // A compute shader with the entry point "main", for Vulkan 1.3. Only the library makes one, and it
-// owns all that this points to.
+// owns all that this points to. It may grow at its end.
 typedef struct WaveliftModule {
   // The SPIR-V.
   const uint32_t *words;
@@ -369,9 +376,10 @@ typedef struct WaveliftModule {
   size_t feature_count;
 } WaveliftModule;
 
-// What a dispatch is given, laid out as the shader reads it. What it does not use may be zero.
+// What a dispatch is given, laid out as the shader reads it. It never grows. `control` and `abort`
+// are always needed; another field may be zero if its comment does not apply.
 typedef struct WaveliftParameters {
-  // The device address of the user data, if that is its place.
+  // The device address of the user data, if that is its place: a multiple of four.
   uint64_t user_data;
   // That of the control block, a multiple of 16. The host zeroes the block beforehand.
   uint64_t control;
@@ -386,9 +394,11 @@ typedef struct WaveliftParameters {
   uint32_t pages;
   // Added to the workgroup's position, so that a grid may take several dispatches.
   uint32_t first_workgroup[3];
-  // The address at which the guest finds its code's first word, and so its constants.
+  // The address at which the guest finds its code's first word, if the code uses its own address.
+  // Constants among the code are read from there, so the page table has to allow them.
   uint64_t image;
-  // The device address of the module's `spill_bytes` for each workgroup of the dispatch.
+  // The device address of the module's `spill_bytes` for each workgroup of the dispatch, if it has
+  // any: a multiple of 16, in memory that no other running dispatch uses.
   uint64_t spill;
 } WaveliftParameters;
 
@@ -406,6 +416,8 @@ typedef struct WaveliftFeatures {
   uint32_t shared_bytes;
   // `WAVELIFT_FEATURE_*`; at first none.
   uint32_t flags;
+  // Zero. With it the struct ends in no padding, so that any new field changes its size.
+  uint32_t reserved;
 } WaveliftFeatures;
 
 // It is done.
@@ -438,23 +450,27 @@ const char *wavelift_last_error(void);
 const char *wavelift_version(void);
 
 // Reads a copy of the control block after a dispatch. Any ending but the first is
-// `WAVELIFT_UNFINISHED`, with a message. `size` is `sizeof *ending`, and NULL is allowed for that.
+// `WAVELIFT_UNFINISHED`, with a message. `size` is `sizeof *ending`. `ending` may be NULL.
 WaveliftStatus wavelift_ending(const void *control, struct WaveliftEnding *ending, size_t size);
 
 // Writes the table for guest pointers that are device addresses: `pages + 1` words. A range that
-// starts within a page opens that page from its first byte.
+// starts within a page opens that page from its first byte. An access has to lie in one range, except
+// that a load may read on as far as the next multiple of 64 bytes.
 WaveliftStatus wavelift_page_table(const struct WaveliftRange *ranges,
                                    size_t count,
                                    uint32_t pages,
                                    uint32_t *table);
 
 // Writes the four words through which buffer instructions reach each work-item's scratch memory.
-WaveliftStatus wavelift_scratch_descriptor(const struct WaveliftLayout *layout, uint32_t *words);
+// As constant inputs they replace the guest's own descriptor. The wave's scratch offset is then zero.
+WaveliftStatus wavelift_scratch_descriptor(const struct WaveliftLayout *layout,
+                                           uint32_t *words);
 
 // Writes a module's `WAVELIFT_RESOURCE_UNIFORMS` for one dispatch, with the size that its binding
 // has. `read` is asked for the user data, the constant blocks and the page table, which is then at
 // `parameters->page_table` wherever its place is. `WAVELIFT_UNFINISHED` means that these arguments
-// lose `WAVELIFT_BET_BOUNDS` at once.
+// lose `WAVELIFT_BET_BOUNDS` at once: the image and the separate buffers have to start at multiples
+// of 16.
 WaveliftStatus wavelift_uniforms(const struct WaveliftModule *module,
                                  const struct WaveliftParameters *parameters,
                                  WaveliftReadWord read,
@@ -486,7 +502,8 @@ void wavelift_module_free(struct WaveliftModule *module);
 WaveliftStatus wavelift_features_init(struct WaveliftFeatures *features, size_t size);
 
 // A shader that measures the device. Run one workgroup of it, with `WaveliftParameters` as push
-// constants from byte 0, and their `user_data` pointing to a copy of `wavelift_probe_input`.
+// constants from byte 0, and their `user_data` pointing to a copy of `wavelift_probe_input`. It reads
+// none of the others.
 WaveliftStatus wavelift_probe(const struct WaveliftFeatures *features,
                               struct WaveliftModule **result);
 

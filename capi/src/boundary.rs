@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 
 use wavelift_translator::{Error, Unsuited, VERSION};
 
+use crate::floats;
+
 /// `WAVELIFT_OK`, or what kind of failure it is.
 pub type WaveliftStatus = u32;
 /// It is done.
@@ -64,7 +66,8 @@ pub(crate) fn c_string(text: &str) -> CString {
 
 /// Runs the body of a function.
 pub(crate) fn guard(body: impl FnOnce() -> Result) -> WaveliftStatus {
-    let Failure(status, message) = match catch_unwind(AssertUnwindSafe(body)) {
+    let outcome = floats::with_defaults(|| catch_unwind(AssertUnwindSafe(body)));
+    let Failure(status, message) = match outcome {
         Ok(Ok(())) => return WAVELIFT_OK,
         Ok(Err(failure)) => failure,
         Err(panic) => {

@@ -2,8 +2,8 @@
 
 use std::ffi::c_void;
 
-use wavelift_translator::Optimizations;
 use wavelift_translator::interface::{self, Ending, FaultKind, Parameters};
+use wavelift_translator::{Error, Layout, Optimizations, Program};
 
 use crate::boundary::{
     Failure, WAVELIFT_UNFINISHED, WaveliftStatus, array, check_size, guard, invalid, one, put,
@@ -68,11 +68,12 @@ const _: () = assert!(
         && WAVELIFT_FAULT_DESCRIPTOR == FaultKind::Descriptor as u32
 );
 
-/// What a dispatch is given, laid out as the shader reads it. What it does not use may be zero.
+/// What a dispatch is given, laid out as the shader reads it. It never grows. `control` and `abort`
+/// are always needed; another field may be zero if its comment does not apply.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct WaveliftParameters {
-    /// The device address of the user data, if that is its place.
+    /// The device address of the user data, if that is its place: a multiple of four.
     pub user_data: u64,
     /// That of the control block, a multiple of 16. The host zeroes the block beforehand.
     pub control: u64,
@@ -87,9 +88,11 @@ pub struct WaveliftParameters {
     pub pages: u32,
     /// Added to the workgroup's position, so that a grid may take several dispatches.
     pub first_workgroup: [u32; 3],
-    /// The address at which the guest finds its code's first word, and so its constants.
+    /// The address at which the guest finds its code's first word, if the code uses its own address.
+    /// Constants among the code are read from there, so the page table has to allow them.
     pub image: u64,
-    /// The device address of the module's `spill_bytes` for each workgroup of the dispatch.
+    /// The device address of the module's `spill_bytes` for each workgroup of the dispatch, if it has
+    /// any: a multiple of 16, in memory that no other running dispatch uses.
     pub spill: u64,
 }
 
@@ -115,7 +118,8 @@ pub struct WaveliftEnding {
     pub fault: u32,
     /// The instruction's offset in the code, in bytes.
     pub offset: u32,
-    /// The guest address, or the number that stands in for it.
+    /// The guest address of the access's first byte, or the number that stands in for it. What is
+    /// missing may be the next page.
     pub address: u64,
     /// The workgroup's position in the grid.
     pub workgroup: [u32; 3],
@@ -124,6 +128,8 @@ pub struct WaveliftEnding {
     /// Nonzero if some lane's first fault was a misaligned address. `WAVELIFT_LAYOUT_UNALIGNED` may
     /// then cure this one.
     pub met_misalignment: u32,
+    /// Zero.
+    pub reserved: u32,
 }
 
 /// Gives the word at a device address as it is before the dispatch, or zero if there is none. It must
@@ -139,7 +145,7 @@ fn lost(bets: Optimizations) -> Failure {
 }
 
 /// Reads a copy of the control block after a dispatch. Any ending but the first is
-/// `WAVELIFT_UNFINISHED`, with a message. `size` is `sizeof *ending`, and NULL is allowed for that.
+/// `WAVELIFT_UNFINISHED`, with a message. `size` is `sizeof *ending`. `ending` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavelift_ending(
     control: *const c_void,
@@ -182,7 +188,8 @@ pub unsafe extern "C" fn wavelift_ending(
 }
 
 /// Writes the table for guest pointers that are device addresses: `pages + 1` words. A range that
-/// starts within a page opens that page from its first byte.
+/// starts within a page opens that page from its first byte. An access has to lie in one range, except
+/// that a load may read on as far as the next multiple of 64 bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavelift_page_table(
     ranges: *const WaveliftRange,
@@ -199,6 +206,7 @@ pub unsafe extern "C" fn wavelift_page_table(
 }
 
 /// Writes the four words through which buffer instructions reach each work-item's scratch memory.
+/// As constant inputs they replace the guest's own descriptor. The wave's scratch offset is then zero.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavelift_scratch_descriptor(
     layout: *const WaveliftLayout,
@@ -207,6 +215,10 @@ pub unsafe extern "C" fn wavelift_scratch_descriptor(
     // SAFETY: the header's rules.
     guard(|| unsafe {
         let layout = layout::read(layout)?;
+        // No descriptor is known for a processor that cannot be translated.
+        if let Err(error @ Error::Target(_)) = Program::lift(&[], &Layout::new(layout.target)) {
+            return Err(error.into());
+        }
         put("words", words, &interface::scratch_descriptor(layout.target, layout.wave))
     })
 }
@@ -214,7 +226,8 @@ pub unsafe extern "C" fn wavelift_scratch_descriptor(
 /// Writes a module's `WAVELIFT_RESOURCE_UNIFORMS` for one dispatch, with the size that its binding
 /// has. `read` is asked for the user data, the constant blocks and the page table, which is then at
 /// `parameters->page_table` wherever its place is. `WAVELIFT_UNFINISHED` means that these arguments
-/// lose `WAVELIFT_BET_BOUNDS` at once.
+/// lose `WAVELIFT_BET_BOUNDS` at once: the image and the separate buffers have to start at multiples
+/// of 16.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavelift_uniforms(
     module: *const WaveliftModule,

@@ -39,7 +39,7 @@ pub const WAVELIFT_SOURCE_LANE_DATA: u32 = 3;
 pub const WAVELIFT_SOURCE_WORKGROUP_ID: u32 = 4;
 /// The work-item's position in its workgroup along that axis.
 pub const WAVELIFT_SOURCE_WORKITEM_ID: u32 = 5;
-/// The system SGPR with the count of waves in the workgroup, and which one this is.
+/// The system SGPR with the count of waves in the workgroup, and which one this is. `value` is zero.
 pub const WAVELIFT_SOURCE_WORKGROUP_INFO: u32 = 6;
 
 /// Memory whose device address is among the `WaveliftParameters`.
@@ -97,7 +97,8 @@ pub struct WaveliftInput {
 pub struct WaveliftOutput {
     /// Such as `WAVELIFT_V0 + 1`.
     pub reg: u32,
-    /// Its first word. A vector register takes one for each work-item.
+    /// Its first word. A vector register takes one for each work-item. All workgroups write the same
+    /// words, as do all waves for a scalar register.
     pub word: u32,
 }
 
@@ -120,8 +121,9 @@ pub struct WaveliftConstantBlock {
     pub user_data: u32,
     /// Its size.
     pub bytes: u32,
-    /// The offsets of pointers in it, no two of which lead into one buffer or into the block. Only one
-    /// block may have them.
+    /// The offsets of pointers in it, no two of which lead into one buffer or into the block. Nor may
+    /// the user data or the image lead into their buffers, and an offset that the code adds to one has
+    /// to stay in its buffer. None of this is checked. Only one block may have them.
     pub separate_buffers: *const u32,
     /// How many.
     pub separate_buffer_count: usize,
@@ -151,7 +153,7 @@ pub struct WaveliftLayout {
     pub target: *const c_char,
     /// 32 or 64; at first the target's own.
     pub wave_size: u32,
-    /// Work-items along each axis; at first one wave.
+    /// Work-items along each axis; at first one wave of the target's own size.
     pub workgroup_size: [u32; 3],
     /// The MODE register, whose low byte is a program's `FLOAT_MODE`. At first it rounds to nearest
     /// even, keeps denormals, and has IEEE off and DX10 clamp on.
@@ -170,7 +172,8 @@ pub struct WaveliftLayout {
     pub text: [u32; 2],
     /// Zero, as at first, makes a guest pointer a buffer device address. From 12 to 30, it is an
     /// address of the guest's own, in pages of two to this power bytes. The page table then has a
-    /// `uint64_t` for each: its device address, a multiple of 16, or zero.
+    /// `uint64_t` for each: its device address, a multiple of 16, or zero. It has at least one, and
+    /// unless the window starts on a page, every access is a fault.
     pub page_bits: u32,
     /// `WAVELIFT_LAYOUT_*`.
     pub flags: u32,
@@ -178,7 +181,7 @@ pub struct WaveliftLayout {
     pub bets: u32,
     /// Optimizations to leave out, such as "pairs,selects". NULL is allowed.
     pub without: *const c_char,
-    /// Other registers start as zero, except that EXEC has a bit for each work-item.
+    /// Each register at most once. Others start as zero, except that EXEC has a bit for each work-item.
     pub inputs: *const WaveliftInput,
     /// How many.
     pub input_count: usize,
@@ -190,7 +193,7 @@ pub struct WaveliftLayout {
     pub pointers: *const WaveliftPointer,
     /// How many.
     pub pointer_count: usize,
-    /// The blocks that the user data points to. They make a shader faster.
+    /// The blocks that the user data points to. They make a shader faster, unless `page_bits` is set.
     pub constant_blocks: *const WaveliftConstantBlock,
     /// How many.
     pub constant_block_count: usize,
@@ -266,7 +269,10 @@ impl WaveliftInput {
             WAVELIFT_SOURCE_LANE_DATA => Source::LaneData(self.value),
             WAVELIFT_SOURCE_WORKGROUP_ID => Source::WorkgroupId(self.value),
             WAVELIFT_SOURCE_WORKITEM_ID => Source::WorkitemId(self.value),
-            WAVELIFT_SOURCE_WORKGROUP_INFO => Source::WorkgroupInfo,
+            WAVELIFT_SOURCE_WORKGROUP_INFO if self.value == 0 => Source::WorkgroupInfo,
+            WAVELIFT_SOURCE_WORKGROUP_INFO => {
+                return Err(invalid("WAVELIFT_SOURCE_WORKGROUP_INFO takes no `value`"));
+            }
             other => return Err(invalid(format!("an input has the unknown source {other}"))),
         };
         Ok((register(self.reg)?, source))

@@ -8,6 +8,7 @@
 
 mod boundary;
 mod dispatch;
+mod floats;
 mod layout;
 mod module;
 mod profile;

@@ -33,7 +33,7 @@ pub struct WaveliftBinding {
 }
 
 /// A compute shader with the entry point "main", for Vulkan 1.3. Only the library makes one, and it
-/// owns all that this points to.
+/// owns all that this points to. It may grow at its end.
 #[repr(C)]
 pub struct WaveliftModule {
     /// The SPIR-V.

@@ -36,6 +36,8 @@ pub struct WaveliftFeatures {
     pub shared_bytes: u32,
     /// `WAVELIFT_FEATURE_*`; at first none.
     pub flags: u32,
+    /// Zero. With it the struct ends in no padding, so that any new field changes its size.
+    pub reserved: u32,
 }
 
 /// A device's features, and how far its arithmetic can be trusted.
@@ -52,6 +54,7 @@ unsafe fn read(features: *const WaveliftFeatures) -> Result<Features> {
         WAVELIFT_FEATURE_DENORM_PRESERVE,
         WAVELIFT_FEATURE_MAXIMAL_RECONVERGENCE,
     ];
+    boundary::flags("features.reserved", given.reserved, [])?;
     let mut it = Features::new(given.subgroup_size);
     it.shared_bytes = given.shared_bytes;
     [it.is_cpu, it.float64, it.atomics64, it.denorm_preserve, it.maximal_reconvergence] =
@@ -73,14 +76,15 @@ pub unsafe extern "C" fn wavelift_features_init(
             put(
                 "features",
                 features,
-                &[WaveliftFeatures { size, subgroup_size: 0, shared_bytes, flags: 0 }],
+                &[WaveliftFeatures { size, subgroup_size: 0, shared_bytes, flags: 0, reserved: 0 }],
             )
         }
     })
 }
 
 /// A shader that measures the device. Run one workgroup of it, with `WaveliftParameters` as push
-/// constants from byte 0, and their `user_data` pointing to a copy of `wavelift_probe_input`.
+/// constants from byte 0, and their `user_data` pointing to a copy of `wavelift_probe_input`. It reads
+/// none of the others.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavelift_probe(
     features: *const WaveliftFeatures,

@@ -1,5 +1,7 @@
 // The interface as a C++ host uses it, on a Vulkan device. scripts/embed.sh runs this.
 #include <array>
+#include <cfenv>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -7,6 +9,10 @@
 #include <string>
 #include <thread>
 #include <vector>
+
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 #include "../examples/gpu.h"
 
@@ -20,6 +26,12 @@ void check(bool holds, const char *condition, int line) {
         std::exit(EXIT_FAILURE);
     }
 }
+
+// A new field that took the place of padding would leave the size as it was.
+#define ENDS_WITH(type, field) static_assert(offsetof(type, field) + sizeof(type::field) == sizeof(type))
+ENDS_WITH(WaveliftLayout, uniforms);
+ENDS_WITH(WaveliftFeatures, reserved);
+ENDS_WITH(WaveliftEnding, reserved);
 
 using Words = std::vector<uint32_t>;
 using Module = std::unique_ptr<WaveliftModule, decltype(&wavelift_module_free)>;
@@ -90,7 +102,7 @@ uint32_t read_word(void *context, uint64_t address) {
 
 // Gives how the copy ended, and checks its results if it finished.
 WaveliftEnding copy(const Gpu &gpu, const WaveliftProfile *profile, const WaveliftLayout &layout,
-                    uint64_t from, uint64_t to) {
+                    uint64_t from, uint64_t to, uint64_t window_skew = 0) {
     const Module module = translate(layout, profile);
     World world(gpu, layout.page_bits != 0);
     for (uint32_t i = 0; i < 256; i++) world.guest(from + 4 * i) = i * i + 7;
@@ -107,7 +119,7 @@ WaveliftEnding copy(const Gpu &gpu, const WaveliftProfile *profile, const Waveli
 
     WaveliftParameters parameters = {};
     parameters.control = parameters.abort = world.base + World::CONTROL;
-    parameters.window = world.window();
+    parameters.window = world.window() - window_skew;
     parameters.pages = World::PAGES;
     if (layout.user_data.kind == ADDRESS.kind) parameters.user_data = world.base + World::USER_DATA;
     if (layout.page_table.kind == ADDRESS.kind) parameters.page_table = world.base + World::TABLE;
@@ -168,6 +180,13 @@ void a_store_past_the_window_is_named(const Gpu &gpu, const WaveliftProfile *pro
     }
 }
 
+void a_window_that_starts_within_a_page_allows_nothing(const Gpu &gpu, const WaveliftProfile *profile) {
+    WaveliftLayout layout = copy_layout();
+    layout.page_bits = 12;
+    const WaveliftEnding ending = copy(gpu, profile, layout, 8192 - 512, 12288, 256);
+    CHECK(ending.fault == WAVELIFT_FAULT_OUTSIDE_BUFFERS && ending.offset == 0);
+}
+
 void a_bet_is_won_or_lost(const Gpu &gpu, const WaveliftProfile *profile) {
     const uint32_t offsets[] = {0, 8};
     const WaveliftConstantBlock block = {3, 16, offsets, 2};
@@ -197,6 +216,8 @@ void mistakes_are_named(const Gpu &gpu, const WaveliftProfile *profile) {
     CHECK(refuses("`inputs` is NULL", [](auto &it) { it.inputs = nullptr; }));
     CHECK(refuses("cannot have", [](auto &it) { it.input_count = SIZE_MAX; }));
     CHECK(refuses("s200", [&](auto &it) { it.inputs = &s200, it.input_count = 1; }));
+    const WaveliftInput info = {WAVELIFT_S0, WAVELIFT_SOURCE_WORKGROUP_INFO, 1};
+    CHECK(refuses("no `value`", [&](auto &it) { it.inputs = &info, it.input_count = 1; }));
     CHECK(refuses("gfx9000", [](auto &it) { it.target = "gfx9000"; }));
     CHECK(refuses("not 48", [](auto &it) { it.wave_size = 48; }));
     CHECK(refuses("0x1000 of MODE", [](auto &it) { it.mode |= 0x1000; }));
@@ -213,6 +234,13 @@ void mistakes_are_named(const Gpu &gpu, const WaveliftProfile *profile) {
     CHECK(fails(wavelift_translate(unknown, 2, &layout, profile, nullptr), WAVELIFT_INVALID_ARGUMENT, "`result`"));
     WaveliftProfile *wrong;
     CHECK(fails(wavelift_profile_new(&gpu.features, unknown, 2, 0, &wrong), WAVELIFT_INVALID_ARGUMENT, "probe"));
+    WaveliftFeatures features = gpu.features;
+    features.reserved = 1;
+    CHECK(fails(wavelift_profile_new(&features, nullptr, 0, 0, &wrong), WAVELIFT_INVALID_ARGUMENT, "reserved"));
+    uint32_t descriptor[4];
+    CHECK(wavelift_scratch_descriptor(&layout, descriptor) == WAVELIFT_OK && descriptor[3] == 0x00e24fac);
+    layout.target = "gfx1200";
+    CHECK(fails(wavelift_scratch_descriptor(&layout, descriptor), WAVELIFT_REFUSED, "gfx1200"));
     wavelift_module_free(nullptr);
     wavelift_profile_free(nullptr);
 }
@@ -238,6 +266,34 @@ void threads_agree_and_keep_their_own_errors(const WaveliftProfile *profile) {
     for (std::thread &thread : threads) thread.join();
 }
 
+void the_callers_float_state_changes_nothing_and_is_kept(const WaveliftProfile *profile) {
+    const Words sums = {
+        0x7e020283,             // v_mov_b32 v1, 3
+        0x02020301,             // v_add_f32 v1, v1, v1
+        0x7e0402f2,             // v_mov_b32 v2, 1.0
+        0x020404ff, 0x33c00000, // v_add_f32 v2, 0x33c00000, v2
+        0xdc748000, 0x00000100, // global_store_dwordx2 v0, v[1:2], s[0:1]
+        0xbf810000,             // s_endpgm
+    };
+    const auto result = [&, layout = copy_layout()] {
+        WaveliftModule *made;
+        must(wavelift_translate(sums.data(), sums.size(), &layout, profile, &made));
+        const Module module(made, wavelift_module_free);
+        return Words(made->words, made->words + made->word_count);
+    };
+    const Words expected = result();
+    std::fesetround(FE_TOWARDZERO);
+    CHECK(result() == expected && std::fegetround() == FE_TOWARDZERO);
+#ifdef __SSE__
+    // Denormals flushed in and out, and then every exception unmasked.
+    for (unsigned state : {0x9fc0, 0}) {
+        _mm_setcsr(state);
+        CHECK(result() == expected && _mm_getcsr() == state);
+    }
+#endif
+    std::fesetenv(FE_DFL_ENV);
+}
+
 } // namespace
 
 int main() {
@@ -246,9 +302,11 @@ int main() {
     must(wavelift_profile_new(&gpu.features, nullptr, 0, 0, &assumed));
     every_place_serves(gpu, measured);
     a_store_past_the_window_is_named(gpu, assumed);
+    a_window_that_starts_within_a_page_allows_nothing(gpu, measured);
     a_bet_is_won_or_lost(gpu, measured);
     mistakes_are_named(gpu, measured);
     threads_agree_and_keep_their_own_errors(measured);
+    the_callers_float_state_changes_nothing_and_is_kept(measured);
     wavelift_profile_free(measured);
     wavelift_profile_free(assumed);
     std::printf("the C interface passes on %s\n", gpu.name);
