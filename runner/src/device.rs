@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use wavelift_translator::{Dispatch, Interrupted, Layout, Module, Profile, Program, Trace};
+use wavelift_translator::{
+    Addressing, Dispatch, Interrupted, Layout, Module, Places, Profile, Program, Trace,
+};
 
 use crate::calibration::calibrate;
 use crate::memory::Arena;
@@ -99,6 +101,11 @@ impl Device {
 
     /// Translates machine code for this device, and has the driver compile it.
     pub fn prepare<'a>(&'a self, words: &'a [u32], layout: &Layout) -> Result<Shader<'a>, Error> {
+        if (layout.places, layout.addressing) != (Places::default(), Addressing::Device) {
+            return Err(Error::Usage(
+                "the runner has only the default places and addressing".into(),
+            ));
+        }
         let (mut translate_time, mut compile_time) = Default::default();
         let program = timed(&mut translate_time, || Program::lift(words, layout))?;
         let mut compiled = None;
@@ -243,4 +250,25 @@ fn interpret_once(
         Err(_) => Err(Error::TimedOut(launch.timeout)),
     };
     (image, start.elapsed(), outcome)
+}
+
+#[cfg(test)]
+mod tests {
+    use wavelift_translator::{Place, Target};
+
+    use super::*;
+
+    #[test]
+    fn a_layout_for_another_host_is_refused() {
+        let device = Device::open(Some(Device::INTERPRETER), DeviceOptions::default()).unwrap();
+        let changes: [fn(&mut Layout); 2] = [
+            |it| it.addressing = Addressing::Paged { page_bits: 12 },
+            |it| it.places.parameters = Place::PushConstants { offset: 4 },
+        ];
+        for change in changes {
+            let mut layout = Layout::new(Target::Gfx900);
+            change(&mut layout);
+            assert!(matches!(device.prepare(&[], &layout), Err(Error::Usage(_))));
+        }
+    }
 }

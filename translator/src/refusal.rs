@@ -23,6 +23,7 @@ pub enum Error {
     Layout(String),
     /// Translating the code would take too much time or memory.
     #[error("the code is too large: it has more than the limit of {limit} {what}")]
+    #[non_exhaustive]
     TooLarge {
         /// What there is too much of, in words for people.
         what: &'static str,
@@ -93,6 +94,7 @@ pub enum Reason {
     Operand(String),
     /// An operand carries `neg`, `abs`, `sext` or a half, and the row did not apply it.
     #[error("{decoration} on the {operand} operand is not modelled")]
+    #[non_exhaustive]
     Decoration {
         /// The operand's name.
         operand: String,

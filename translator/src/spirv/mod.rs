@@ -85,6 +85,7 @@ pub enum Unsuited {
     /// The module would pass a limit of SPIR-V itself.
     #[error("the shader would have {count} {what}, and SPIR-V allows {most}")]
     #[allow(missing_docs, reason = "the message explains them")]
+    #[non_exhaustive]
     TooLarge { what: &'static str, count: u32, most: u32 },
     /// The code has 64-bit atomics, and the device has none.
     #[error("the code needs 64-bit atomics, which this device lacks")]
