@@ -48,10 +48,10 @@ try_running() {
 }
 
 try_solving() {
-    expect 0 "forms in" wavelift discover --target gfx906 --out tables
-    expect 0 " 0 refused" wavelift solve --target gfx906 --family vop2,vop3p --out tables
-    expect 0 " 0 differ" wavelift verify --target gfx906 --tables tables
-    expect 0 "v_add_f32_e32 v0, v1, v2" wavelift decode --target gfx906 --tables tables 01050002
+    expect 0 "forms in" wavelift discover --target gfx908 --out tables
+    expect 0 " 0 refused" wavelift solve --target gfx908 --family vop2,vop3p --out tables
+    expect 0 " 0 differ" wavelift verify --target gfx908 --tables tables
+    expect 0 "v_add_f32_e32 v0, v1, v2" wavelift decode --target gfx908 --tables tables 01050002
     expect 0 " 0 refused" wavelift solve --family sop2
     expect 2 "wavelift's sources" wavelift generate
 }

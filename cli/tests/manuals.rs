@@ -46,7 +46,8 @@ $exp      vsrc0_off:0 vsrc1_off:1 vsrc2_off:2 vsrc3_off:3 done:11 vsrc0:32-39 vs
 
 /// One sample a row: `family mnemonic | targets | terms`. An indented line continues its row.
 ///
-/// A target is followed by `=` and the opcode, where that was read in its source. The terms:
+/// A target is followed by `=` and the opcode, where that was read in its source. gfx900 stands for
+/// gfx906 too, for which Linux's driver uses the same headers. The terms:
 ///
 /// - `op:BITS` is AMD's opcode field, lowest bit first.
 /// - `BITS=BINARY` is a prefix or another fixed field.
@@ -318,7 +319,9 @@ fn samples_differ_from_amds_formats_only_where_declared() {
         };
         let (family, mnemonic) = form.trim().split_once(' ').unwrap();
         let terms = expand(terms);
-        for target in targets.split_whitespace() {
+        let heirs = targets.split_whitespace().filter(|it| it.starts_with("900"));
+        let heirs: Vec<String> = heirs.map(|it| it.replacen("900", "906", 1)).collect();
+        for target in targets.split_whitespace().chain(heirs.iter().map(String::as_str)) {
             let (target, opcode) = match target.split_once('=') {
                 Some((target, opcode)) => (target, Some(opcode.parse().unwrap())),
                 None => (target, None),

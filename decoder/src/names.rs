@@ -23,6 +23,11 @@ impl Target {
         TARGETS[self as usize]
     }
 
+    /// The target of [`Target::ALL`] whose tables serve this one.
+    pub fn solved(self) -> Target {
+        self
+    }
+
     /// The target's tables.
     pub fn tables(self) -> &'static Tables {
         &self.built_in().tables

@@ -3,6 +3,7 @@
 mod gfx700;
 mod gfx803;
 mod gfx900;
+mod gfx906;
 mod gfx90a;
 mod gfx942;
 mod gfx1010;
@@ -24,6 +25,8 @@ pub enum Target {
     Gfx803,
     /// `gfx900`
     Gfx900,
+    /// `gfx906`
+    Gfx906,
     /// `gfx90a`
     Gfx90a,
     /// `gfx942`
@@ -39,10 +42,11 @@ pub enum Target {
 }
 
 /// In the order of the variants.
-pub(crate) static TARGETS: [&crate::BuiltIn; 9] = [
+pub(crate) static TARGETS: [&crate::BuiltIn; 10] = [
     &gfx700::BUILT_IN,
     &gfx803::BUILT_IN,
     &gfx900::BUILT_IN,
+    &gfx906::BUILT_IN,
     &gfx90a::BUILT_IN,
     &gfx942::BUILT_IN,
     &gfx1010::BUILT_IN,
@@ -55,6 +59,7 @@ pub(crate) const ALL_TARGETS: &[Target] = &[
     Target::Gfx700,
     Target::Gfx803,
     Target::Gfx900,
+    Target::Gfx906,
     Target::Gfx90a,
     Target::Gfx942,
     Target::Gfx1010,
