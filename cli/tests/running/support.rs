@@ -24,6 +24,28 @@ impl Machine {
     pub const GFX1030_WAVE64: Machine = Machine { target: Target::Gfx1030, lanes: 64 };
     pub const ALL: [Machine; 3] = [Self::GFX900, Self::GFX1030_WAVE32, Self::GFX1030_WAVE64];
 
+    pub const GFX700: Machine = Machine { target: Target::Gfx700, lanes: 64 };
+    pub const GFX803: Machine = Machine { target: Target::Gfx803, lanes: 64 };
+    pub const GFX906: Machine = Machine { target: Target::Gfx906, lanes: 64 };
+    pub const GFX1010_WAVE32: Machine = Machine { target: Target::Gfx1010, lanes: 32 };
+    pub const GFX1010_WAVE64: Machine = Machine { target: Target::Gfx1010, lanes: 64 };
+    pub const GFX1100_WAVE32: Machine = Machine { target: Target::Gfx1100, lanes: 32 };
+    pub const GFX1100_WAVE64: Machine = Machine { target: Target::Gfx1100, lanes: 64 };
+
+    /// [`Self::ALL`] run every test on a device. The others share most meanings with them.
+    pub const EVERY: [Machine; 10] = [
+        Self::GFX700,
+        Self::GFX803,
+        Self::GFX900,
+        Self::GFX906,
+        Self::GFX1010_WAVE32,
+        Self::GFX1010_WAVE64,
+        Self::GFX1030_WAVE32,
+        Self::GFX1030_WAVE64,
+        Self::GFX1100_WAVE32,
+        Self::GFX1100_WAVE64,
+    ];
+
     pub fn is_gfx900(self) -> bool {
         self.target == Target::Gfx900
     }
