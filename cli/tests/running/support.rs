@@ -174,7 +174,7 @@ pub fn salt(name: &str) -> u64 {
 
 /// A mnemonic without its encoding.
 pub fn opcode(mnemonic: &str) -> &str {
-    let suffixes = ["_e32", "_e64", "_sdwa", "_dpp"];
+    let suffixes = ["_e32", "_e64", "_e64_dpp", "_sdwa", "_dpp"];
     suffixes.iter().find_map(|suffix| mnemonic.strip_suffix(suffix)).unwrap_or(mnemonic)
 }
 
