@@ -1,5 +1,6 @@
 //! Random global, scratch, flat and scalar addresses, and the bytes that they mean.
 
+use wavelift_translator::Target;
 use wavelift_translator::interface::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use super::bench::{Bench, Cells, Registers, SCRATCH, SIZE};
@@ -37,6 +38,13 @@ impl Span {
         Some((start..start + self.bytes).map(Some).collect())
     }
 
+    /// Before gfx9, the LDS and scratch memory have no unaligned accesses, and a wide one in the
+    /// LDS is aligned as a whole.
+    pub fn on_chip(self, bench: &Bench) -> Span {
+        let alignment = self.bytes.next_power_of_two();
+        if bench.generation < 9 { Span { alignment, ..self } } else { self }
+    }
+
     pub fn in_scratch(self, lane: usize, place: usize) -> Option<Cells> {
         self.cells(2 * SIZE + SCRATCH * lane + place)
     }
@@ -53,7 +61,7 @@ fn address(operands: [String; 2], offset: i64, cells: Vec<Option<Cells>>) -> Add
 }
 
 /// Register pairs with these numbers, plus the buffer's address where the flag is set.
-fn pointers(bench: &mut Bench, all: Vec<(i64, bool)>) -> Registers {
+pub fn pointers(bench: &mut Bench, all: Vec<(i64, bool)>) -> Registers {
     let flags = bench.vector(all.iter().map(|it| it.1.into()));
     let pair =
         bench.registers(all.iter().map(|it| vec![it.0 as u32, (it.0 >> 32) as u32]).collect());
@@ -89,17 +97,26 @@ pub fn global(bench: &mut Bench, span: Span, by_lane: bool) -> Address {
 pub fn scratch(bench: &mut Bench, span: Span) -> Address {
     bench.has_scratch = true;
     let (mut offset, mut places) = (4 * bench.rng.i64(-3..9), span.places(bench, SCRATCH));
-    let form = bench.rng.u8(..if bench.machine.is_gfx900() { 2 } else { 3 });
-    if form > 0 {
+    let form = bench.rng.u8(..match bench.machine.target {
+        Target::Gfx1100 => 4,
+        Target::Gfx1030 => 3,
+        _ => 2,
+    });
+    if form == 1 || form == 2 {
         places = vec![places[0]; places.len()];
     }
     let rest: Vec<_> = places.iter().map(|&place| (place as i64 - offset) as u32).collect();
     let operands = match form {
         0 => [bench.vector(rest).to_string(), "off".into()],
         1 => ["off".into(), bench.scalar(rest[0]).to_string()],
-        _ => {
+        2 => {
             offset = places[0] as i64;
             ["off".into(), "off".into()]
+        }
+        _ => {
+            let share = 4 * bench.rng.u32(1..4);
+            let vector = bench.vector(rest.iter().map(|it| it.wrapping_sub(share)));
+            [vector, bench.scalar(share)].map(|it| it.to_string())
         }
     };
     address(operands, offset, bench.lanes().map(|it| span.in_scratch(it, places[it])).collect())
@@ -108,15 +125,17 @@ pub fn scratch(bench: &mut Bench, span: Span) -> Address {
 /// Each lane has a space of its own choice. Scratch memory has no 64-bit atomics.
 pub fn flat(bench: &mut Bench, span: Span) -> Address {
     (bench.has_lds, bench.has_scratch) = (bench.rng.u8(..4) > 0, bench.rng.u8(..4) > 0);
-    let offset = 4 * bench.rng.usize(..3);
+    let has_offset = bench.generation > 8 && bench.machine.target != Target::Gfx1010;
+    let (offset, inner) = (4 * bench.rng.usize(..3) * usize::from(has_offset), span.on_chip(bench));
     let lanes = bench.lanes();
     let lane = |lane| {
-        let (small, large) = (span.place(bench, SCRATCH), span.place(bench, SIZE));
+        let [small, local] = [SCRATCH, SIZE].map(|size| inner.place(bench, size));
+        let large = span.place(bench, SIZE);
         let within =
             |aperture, place| ((i64::from(aperture) << 32) + (place - offset) as i64, false);
         match bench.rng.u8(..3) {
-            0 if bench.has_lds && large >= offset => {
-                (within(SHARED_APERTURE, large), span.cells(SIZE + large))
+            0 if bench.has_lds && local >= offset => {
+                (within(SHARED_APERTURE, local), span.cells(SIZE + local))
             }
             1 if bench.has_scratch && small >= offset && span.alignment < 8 => {
                 (within(PRIVATE_APERTURE, small), span.in_scratch(lane, small))
@@ -132,10 +151,18 @@ pub fn flat(bench: &mut Bench, span: Span) -> Address {
 /// A scalar instruction's offset operands, and the bytes that the register and the constant add.
 pub fn scalar_offsets(bench: &mut Bench, scale: usize) -> (String, [usize; 2]) {
     let (register, constant) = (bench.rng.usize(..64), bench.rng.usize(1..64));
-    let name = bench.scalar(register as u32);
-    match bench.rng.u8(..3) {
+    // gfx803 has only M0 as the register of a store.
+    let is_m0 = bench.rng.u8(..4) == 0 || bench.generation == 8 && bench.mnemonic.contains("store");
+    bench.m0 = register as u32;
+    let name = if is_m0 { "m0".into() } else { bench.scalar(register as u32).to_string() };
+    match bench.rng.u8(..if bench.generation < 9 { 2 } else { 3 }) {
+        // gfx700 counts words, and needs a literal for 256 or more.
+        0 if bench.generation == 7 => {
+            let words = constant + bench.choose(&[0, 192, 300]);
+            (words.to_string(), [0, 4 * words])
+        }
         0 => (constant.to_string(), [0, constant]),
-        1 => (name.to_string(), [register * scale, 0]),
+        1 => (name, [register * scale, 0]),
         _ => (format!("{name} offset:{constant}"), [register * scale, constant]),
     }
 }

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
+use wavelift_translator::WaveSize::{Wave32, Wave64};
+use wavelift_translator::interface::scratch_descriptor;
 
 use crate::support::Machine;
 
@@ -42,6 +44,9 @@ const EDGES: [u32; 20] = [
 
 pub struct Bench {
     pub machine: Machine,
+    /// 7 for gfx700, up to 11 for gfx1100.
+    pub generation: u32,
+    pub mnemonic: String,
     pub rng: Rng,
     /// The buffer, the LDS, and each lane's scratch memory.
     pub memory: Vec<u8>,
@@ -49,6 +54,7 @@ pub struct Bench {
     /// Whether MODE flushes denormal sources, and denormal results.
     pub flushes: [bool; 2],
     exec: u64,
+    pub m0: u32,
     likes_edges: bool,
     pub has_lds: bool,
     pub has_scratch: bool,
@@ -101,6 +107,9 @@ impl Bench {
     pub fn new(machine: Machine, mut rng: Rng, mnemonic: &str) -> Bench {
         let mut bench = Bench {
             machine,
+            generation: machine.target.name()[3..].parse::<u32>().unwrap() / 100,
+            mnemonic: mnemonic.into(),
+            m0: 0,
             flushes: [rng.bool(), rng.bool()],
             exec: rng.u64(..) | rng.u64(..) | rng.u64(..),
             likes_edges: !["load", "store", "read", "write_b"]
@@ -139,6 +148,26 @@ impl Bench {
         self.asm.push(text.into());
     }
 
+    /// The instruction under test, which has to be the last line. Empty operands are left out.
+    pub fn subject(&mut self, operands: &[&str], modifiers: &[&str]) {
+        let operands: Vec<_> = operands.iter().copied().filter(|it| !it.is_empty()).collect();
+        self.line(format!("{} {} {}", self.mnemonic, operands.join(", "), modifiers.join(" ")));
+    }
+
+    pub fn scratch_descriptor(&self) -> [u32; 4] {
+        let wave = if self.machine.lanes == 32 { Wave32 } else { Wave64 };
+        scratch_descriptor(self.machine.target, wave)
+    }
+
+    /// Registers with words that the translator can see, as it does in a kernel.
+    pub fn constants(&mut self, words: &[u32]) -> Registers {
+        let registers = self.registers(vec![words.into()]);
+        for (number, word) in (registers.first..).zip(words) {
+            self.line(format!("s_mov_b32 s{number}, {word}"));
+        }
+        registers
+    }
+
     /// Fresh registers: scalar ones for one row, and vector ones for a row a lane.
     pub fn registers(&mut self, rows: Vec<Vec<u32>>) -> Registers {
         let is_vector = rows.len() > 1;
@@ -173,7 +202,7 @@ impl Bench {
 
     /// Gives M0 a low half, under a high half that must not matter.
     pub fn set_m0(&mut self, low: u32) {
-        self.inputs.insert("m0".into(), (self.rng.u32(..) << 16 | low).into());
+        self.m0 = self.rng.u32(..) << 16 | low;
     }
 
     pub fn read(&self, cells: &[Option<usize>]) -> Vec<u8> {
@@ -219,7 +248,6 @@ impl Bench {
             .map(|it| it.replace('A', &address.to_string()).replace('D', &data.to_string()))
     }
 
-    /// The last line is the instruction under test.
     pub fn finish(mut self, name: &str) -> String {
         let (lanes, mut mirrors) = (self.machine.lanes, Vec::new());
         let subject = self.asm.pop().unwrap();
@@ -227,14 +255,28 @@ impl Bench {
             let lines = ["ds_write_b128 A, D", "ds_read_b128 D, A"];
             mirrors.push(self.mirror(SIZE + offset, lines, offset));
         }
-        if self.has_scratch {
+        if self.has_scratch && self.generation < 9 {
+            let descriptor = self.constants(&self.scratch_descriptor());
+            let lines = ["store", "load"]
+                .map(|verb| format!("buffer_{verb}_dwordx4 D, off, {descriptor}, 0"));
+            mirrors.push(self.mirror(2 * SIZE, [&lines[0], &lines[1]], 0));
+        } else if self.has_scratch {
             let lines = ["scratch_store_dwordx4 off, D, s3", "scratch_load_dwordx4 D, off, s3"];
             mirrors.push(self.mirror(2 * SIZE, lines, 0));
         }
         let exec = self.registers(vec![words(&self.exec.to_le_bytes()[..lanes / 8])]);
-        let set_exec = |to: &str| format!("s_mov_b{lanes} {}, {to}", self.machine.exec());
+        let m0 = self.scalar(self.m0);
+        let set = |exec: &str, m0: &str| {
+            [
+                format!("s_mov_b{lanes} {}, {exec}", self.machine.exec()),
+                format!("s_mov_b32 m0, {m0}"),
+            ]
+        };
+        self.asm.extend(set("-1", "-1"));
         self.asm.extend(mirrors.iter().map(|lines| lines[0].clone()));
-        self.asm.extend([set_exec(&exec.to_string()), subject, set_exec("-1")]);
+        self.asm.extend(set(&exec.to_string(), &m0.to_string()));
+        self.asm.push(subject);
+        self.asm.extend(set("-1", "-1"));
         self.asm.extend(mirrors.iter().map(|lines| lines[1].clone()));
 
         let [sources, results] = self.flushes.map(usize::from);

@@ -2,12 +2,13 @@
 
 use rustc_apfloat::ieee::{Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
-use wavelift_decoder::ModifierValue;
+use wavelift_decoder::{ModifierValue, Target};
 
 use super::addresses::Span;
 use super::bench::Bench;
-use super::buffers::{self, Element};
-use super::transfers::{lds_words, line};
+use super::buffers;
+use super::descriptors::Element;
+use super::transfers::lds_words;
 
 struct Format {
     code: u32,
@@ -32,7 +33,13 @@ impl Format {
             panic!("a format has a name");
         };
         loop {
-            let code = bench.rng.u32(1..128);
+            let code = bench.rng.u32(
+                1..match bench.generation {
+                    ..10 => 128,
+                    10 => 78,
+                    _ => 64,
+                },
+            );
             // The text leaves out the defaults, `8` and `UNORM`.
             let name = notation.with_raw(code.into()).map(|it| it.to_string());
             let name = name.filter(|it| it.contains('[')).unwrap_or_default();
@@ -45,13 +52,13 @@ impl Format {
             };
             let number = words.iter().find(is_number).unwrap_or(&"UNORM").to_string();
             let (is_float, is_scaled) = (number == "FLOAT", number.ends_with("SCALED"));
-            let is_dropped =
-                code > 77 || widths.contains(&11) && !is_float || widths[0] == 2 && is_scaled;
+            let is_dropped = widths.contains(&11) && !is_float || widths[0] == 2 && is_scaled;
             let is_undefined = name.contains("INVALID")
                 || name.contains("RESERVED")
+                || name.contains("OGL")
                 || widths[0] == 32 && !(is_float || number.ends_with("INT"))
                 || is_float && widths.iter().any(|&width| width < 10)
-                || is_dropped && !bench.machine.is_gfx900();
+                || is_dropped && bench.machine.target == Target::Gfx1030;
             if !(is_undefined || stores && is_scaled) {
                 return Format { code, widths, number };
             }
@@ -132,26 +139,28 @@ pub fn access(bench: &mut Bench, mnemonic: &str) {
         selectors = [4, 5, 6, 7];
     }
     let bytes = format.widths.iter().sum::<u32>() as usize / 8;
-    let least = if bench.machine.is_gfx900() { 2 } else { 4 };
+    let least = if bench.generation < 10 { 2 } else { 4 };
     let span = Span { bytes, alignment: bench.choose(&[4, 4, 4, least]).min(bytes) };
     let address = buffers::vector(bench, span, Some(element));
 
     let (size, start) =
         (if mnemonic.contains("d16") { 2 } else { 4 }, 2 * usize::from(mnemonic.contains("_hi")));
+    // gfx803 gives each half a register to itself.
+    let step = if bench.generation == 8 { 4 } else { size };
     let row =
-        |bench: &mut Bench| (0..(count * size).div_ceil(4)).map(|_| format.sample(bench)).collect();
+        |bench: &mut Bench| (0..(count * step).div_ceil(4)).map(|_| format.sample(bench)).collect();
     let rows = bench.lanes().map(|_| row(bench)).collect();
     let mut data = bench.registers(rows);
-    let into_lds = mnemonic == "buffer_load_format_x" && bench.rng.bool();
+    let into_lds = mnemonic == "buffer_load_format_x" && bench.generation < 11 && bench.rng.bool();
     let lds = into_lds.then(|| lds_words(bench, address.offset));
     for (lane, cells) in bench.admit(address.cells) {
         if stores {
             let all = data.bytes(lane);
             let mut components = [0; 4];
             for (component, bytes) in
-                components.iter_mut().zip(all[start..].chunks(size).take(count))
+                components.iter_mut().zip(all[start..].chunks(step).take(count))
             {
-                let raw = super::atomics::number(bytes) as u32;
+                let raw = super::atomics::number(&bytes[..size]) as u32;
                 *component = match (size, format.number.as_str()) {
                     (4, _) | (_, "UINT") => raw,
                     (_, "SINT") => raw as i16 as u32,
@@ -176,12 +185,15 @@ pub fn access(bench: &mut Bench, mnemonic: &str) {
             };
             match &lds {
                 Some(words) => bench.write(&words[lane], &value.to_le_bytes()),
-                None => data.set(lane, start + size * component, &value.to_le_bytes()[..size]),
+                None => {
+                    let value = if size == 2 { value & 0xffff } else { value };
+                    data.set(lane, start + step * component, &value.to_le_bytes()[..step]);
+                }
             }
         }
     }
     bench.expect(&data);
     let (data, lds) = if into_lds { (String::new(), "lds") } else { (data.to_string(), "") };
     let own = if is_typed { format!("format:{}", format.code) } else { String::new() };
-    line(bench, mnemonic, &[&data, &address.operands[1]], &[&own, &address.modifiers, lds]);
+    bench.subject(&[&data, &address.operands[1]], &[&own, &address.modifiers, lds]);
 }

@@ -3,19 +3,28 @@
 use super::addresses::Span;
 use super::atomics::{self, number};
 use super::bench::{Bench, Cells, SIZE, words};
-use super::transfers::{Transfer, lds_words, line};
+use super::names::operation;
+use super::transfers::{Transfer, lds_words};
 
-/// Beyond the LDS, reads give zero and writes are dropped.
-fn cells(span: Span, place: usize) -> Cells {
-    (0..span.bytes).map(|byte| (place < SIZE).then_some(SIZE + place + byte)).collect()
+/// Where the LDS ends. Before gfx9, the low 17 bits of M0 may end it sooner.
+fn limit(bench: &mut Bench) -> usize {
+    let lower = 16 * bench.rng.u32(40..64);
+    bench.m0 = bench.rng.u32(..) << 17 | bench.choose(&[lower, lower, 0x1_0000, 0x1_ffff]);
+    if bench.generation < 9 { SIZE.min(bench.m0 as usize & 0x1_ffff) } else { SIZE }
+}
+
+/// From the limit on, reads give zero and writes are dropped.
+fn cells(span: Span, place: usize, limit: usize) -> Cells {
+    (0..span.bytes).map(|byte| (place < limit).then_some(SIZE + place + byte)).collect()
 }
 
 /// Places, a few of them beyond the LDS, and a register that is an offset short of them.
 fn addresses(bench: &mut Bench, span: Span) -> (Vec<Option<Cells>>, String, String) {
+    let (span, limit) = (span.on_chip(bench), limit(bench));
     let (offset, mut places) = (bench.rng.u32(..300), span.places(bench, SIZE));
     places.iter_mut().step_by(9).for_each(|place| *place += SIZE);
     let register = bench.vector(places.iter().map(|&place| (place as u32).wrapping_sub(offset)));
-    let all = places.into_iter().map(|place| Some(cells(span, place))).collect();
+    let all = places.into_iter().map(|place| Some(cells(span, place, limit))).collect();
     (all, register.to_string(), format!("offset:{offset}"))
 }
 
@@ -23,14 +32,10 @@ pub fn access(bench: &mut Bench, mnemonic: &str) {
     bench.has_lds = true;
     let (verb, transfer) = (mnemonic.split('_').nth(1).unwrap(), Transfer::of(mnemonic));
     let (lanes, bytes) = (bench.machine.lanes, transfer.bytes);
-    let name = match (verb, &mnemonic[mnemonic.len() - 3..][..1]) {
-        (_, "f") => format!("f{verb}"),
-        ("min" | "max", letter) => format!("{}{verb}", if letter == "i" { 's' } else { 'u' }),
-        _ => verb.into(),
-    };
+    let name = operation(verb, &mnemonic[mnemonic.len() - 3..]);
     match verb {
         "append" | "consume" => count(bench, mnemonic),
-        _ if mnemonic.contains("src2") => from_memory(bench, mnemonic, &name, bytes),
+        _ if mnemonic.contains("src2") => from_memory(bench, &name, bytes),
         _ if verb.trim_end_matches("st64").ends_with('2') && verb != "condxchg32" => {
             pair(bench, mnemonic, bytes)
         }
@@ -48,7 +53,7 @@ pub fn access(bench: &mut Bench, mnemonic: &str) {
             transfer.run(bench, verb == "write", &mut data, all);
             let data = data.to_string();
             let operands = if verb == "write" { [&*register, &data] } else { [&*data, &register] };
-            line(bench, mnemonic, &operands, &[&offset]);
+            bench.subject(&operands, &[&offset]);
         }
         _ => atomic(bench, mnemonic, &name, bytes),
     }
@@ -73,13 +78,14 @@ fn atomic(bench: &mut Bench, mnemonic: &str, name: &str, bytes: usize) {
     }
     let mut operands = vec![register, first.to_string()];
     if compares || name == "mskor" || name == "wrap" {
-        operands.push(second.to_string());
+        // `ds_cmpst` has the value expected first, and `ds_cmpstore` the new one.
+        operands.insert(if name.contains("cmpstore") { 1 } else { 2 }, second.to_string());
     }
     if mnemonic.contains("rtn") {
         bench.expect(&result);
         operands.insert(0, result.to_string());
     }
-    line(bench, mnemonic, &[&operands.join(", ")], &[&offset]);
+    bench.subject(&[&operands.join(", ")], &[&offset]);
 }
 
 fn pair(bench: &mut Bench, mnemonic: &str, bytes: usize) {
@@ -88,9 +94,10 @@ fn pair(bench: &mut Bench, mnemonic: &str, bytes: usize) {
         true => (64 * bytes, bench.choose(&[[1, 0], [0, 1]])),
         false => (bytes, [bench.rng.usize(5..9), bench.rng.usize(..5)]),
     };
-    let places = span.places(bench, SIZE);
+    let (places, limit) = (span.places(bench, SIZE), limit(bench));
     let register = bench.vector(places.iter().map(|&place| place as u32)).to_string();
-    let both = |place: &usize| Some(steps.map(|step| cells(span, place + step * unit)).concat());
+    let both =
+        |place: &usize| Some(steps.map(|step| cells(span, place + step * unit, limit)).concat());
     let [first, second, mut result] = [4, 4, 2].map(|share| bench.random(lanes, bytes / share));
     let (reads, writes) = (!mnemonic.contains("write"), !mnemonic.contains("read"));
     for (lane, cells) in bench.admit(places.iter().map(both).collect()) {
@@ -103,35 +110,35 @@ fn pair(bench: &mut Bench, mnemonic: &str, bytes: usize) {
     let result = if reads { result.to_string() } else { String::new() };
     let data = if writes { format!("{first}, {second}") } else { String::new() };
     let offsets = format!("offset0:{} offset1:{}", steps[0], steps[1]);
-    line(bench, mnemonic, &[&result, &register, &data], &[&offsets]);
+    bench.subject(&[&result, &register, &data], &[&offsets]);
 }
 
-fn from_memory(bench: &mut Bench, mnemonic: &str, name: &str, bytes: usize) {
+fn from_memory(bench: &mut Bench, name: &str, bytes: usize) {
     let (span, distance) = (Span { bytes, alignment: bytes }, bench.choose(&[-6, 10]));
     let (field, is_in_register) = (distance as u32 & 0x7fff, bench.rng.bool());
     let places: Vec<_> = span.places(bench, SIZE - 64).iter().map(|place| place + 24).collect();
     let top = if is_in_register { field << 17 } else { 0 };
     let register = bench.vector(places.iter().map(|&place| top | place as u32));
+    let limit = limit(bench);
     let both = |&place: &usize| {
-        Some([place, place.wrapping_add_signed(4 * distance)].map(|it| cells(span, it)).concat())
+        let places = [place, place.wrapping_add_signed(4 * distance)];
+        Some(places.map(|it| cells(span, it, limit)).concat())
     };
     for (_, cells) in bench.admit(places.iter().map(both).collect()) {
         let operand = number(&bench.read(&cells[bytes..]));
         atomics::apply(bench, name, &cells[..bytes], [operand, 0]);
     }
-    bench.line(format!(
-        "{mnemonic} {register} offset:{}",
-        if is_in_register { 0x8005 } else { field }
-    ));
+    let offset = format!("offset:{}", if is_in_register { 0x8005 } else { field });
+    bench.subject(&[&register.to_string()], &[&offset]);
 }
 
 fn count(bench: &mut Bench, mnemonic: &str) {
-    let (lanes, counter) = (bench.machine.lanes, cells(Span { bytes: 4, alignment: 4 }, 40));
+    let (lanes, counter) = (bench.machine.lanes, cells(Span { bytes: 4, alignment: 4 }, 40, SIZE));
     let (running, mut result) =
         (bench.admit(vec![Some(Vec::new()); lanes]), bench.random(lanes, 1));
     let name = if mnemonic == "ds_append" { "add" } else { "sub" };
     let old = atomics::apply(bench, name, &counter, [running.len() as u64, 0]);
     running.iter().for_each(|(lane, _)| result.set(*lane, 0, &old));
     bench.expect(&result);
-    bench.line(format!("{mnemonic} {result} offset:40"));
+    bench.subject(&[&result.to_string()], &["offset:40"]);
 }

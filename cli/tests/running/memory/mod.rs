@@ -5,8 +5,10 @@ mod addresses;
 mod atomics;
 mod bench;
 mod buffers;
+mod descriptors;
 mod formats;
 mod local;
+mod names;
 mod transfers;
 
 use std::collections::BTreeSet;
@@ -48,7 +50,7 @@ fn sweep(machine: Machine) {
             if mnemonic.contains("buffer_") && !mnemonic.contains("atomic") { 6 } else { 2 };
         for _ in 0..trials * setting("WAVELIFT_SCALE", 1) {
             let mut bench = Bench::new(machine, rng.fork(), &mnemonic);
-            model(&mnemonic).unwrap()(&mut bench, &mnemonic);
+            model(&mnemonic).unwrap()(&mut bench, &names::older(&mnemonic));
             cases.push(bench.finish(&format!("{mnemonic}_{}", cases.len())) + "\n");
         }
     }

@@ -18,8 +18,8 @@ impl Transfer {
     pub fn of(mnemonic: &str) -> Transfer {
         #[rustfmt::skip]
         let sizes = [
-            ("x16", 64), ("x8", 32), ("x4", 16), ("b128", 16), ("x3", 12), ("b96", 12), ("x2", 8),
-            ("64", 8), ("byte", 1), ("8", 1), ("short", 2), ("16", 2),
+            ("x16", 64), ("b512", 64), ("x8", 32), ("b256", 32), ("x4", 16), ("b128", 16),
+            ("x3", 12), ("b96", 12), ("x2", 8), ("64", 8), ("byte", 1), ("8", 1), ("short", 2), ("16", 2),
         ];
         let name = mnemonic.replace("_d16", "").replace("st64", "");
         let bytes = sizes.iter().find(|it| name.contains(it.0)).map_or(4, |it| it.1);
@@ -76,11 +76,6 @@ pub fn lds_words(bench: &mut Bench, offset: i64) -> Vec<Cells> {
     bench.lanes().map(|lane| word.cells(SIZE + first + 4 * lane).unwrap()).collect()
 }
 
-pub fn line(bench: &mut Bench, mnemonic: &str, operands: &[&str], modifiers: &[&str]) {
-    let operands: Vec<_> = operands.iter().copied().filter(|it| !it.is_empty()).collect();
-    bench.line(format!("{mnemonic} {} {}", operands.join(", "), modifiers.join(" ")));
-}
-
 fn address(bench: &mut Bench, mnemonic: &str, span: Span) -> Address {
     let mut words = mnemonic.split('_');
     match (words.next().unwrap(), words.next().unwrap()) {
@@ -102,9 +97,10 @@ pub fn access(bench: &mut Bench, mnemonic: &str) {
     let (span, stores) = (transfer.span(bench), mnemonic.contains("store"));
     let Address { operands: [before, after], modifiers, offset, cells, .. } =
         address(bench, mnemonic, span);
-    let caches = match (mnemonic.starts_with("s_"), bench.machine.is_gfx900()) {
+    let caches = match (mnemonic.starts_with("s_"), bench.generation) {
+        (true, 7) => "",
         (true, _) => bench.choose(&["", "glc"]),
-        (_, true) => bench.choose(&["", "glc", "slc", "glc slc"]),
+        (_, ..10) => bench.choose(&["", "glc", "slc", "glc slc"]),
         _ => bench.choose(&["", "glc", "glc dlc", "slc"]),
     };
     let has_lds_form = ["byte", "short", "dword"].iter().any(|it| mnemonic.ends_with(it))
@@ -118,7 +114,7 @@ pub fn access(bench: &mut Bench, mnemonic: &str) {
                 for (lane, cells) in bench.admit(cells) {
                     bench.write(&cells, &bench.read(&words[lane]));
                 }
-                line(bench, mnemonic, &[after], &[&modifiers, "lds"]);
+                bench.subject(&[after], &[&modifiers, "lds"]);
             }
         };
     }
@@ -127,17 +123,17 @@ pub fn access(bench: &mut Bench, mnemonic: &str) {
         for (lane, cells) in bench.admit(cells) {
             bench.write(&words[lane], &transfer.fetch(bench, &cells));
         }
-        return line(bench, mnemonic, &[&before, &after], &[&modifiers, caches, "lds"]);
+        return bench.subject(&[&before, &after], &[&modifiers, caches, "lds"]);
     }
     let mut data = bench.random(cells.len(), transfer.words());
     transfer.run(bench, stores, &mut data, cells);
     let data = data.to_string();
     let operands = if stores { [&*before, &data, &after] } else { [&*data, &before, &after] };
-    line(bench, mnemonic, &operands, &[&modifiers, caches]);
+    bench.subject(&operands, &[&modifiers, caches]);
 }
 
 fn retried(bench: &mut Bench, mnemonic: &str) -> Bench {
-    let mut fresh = Bench::new(bench.machine, bench.rng.fork(), mnemonic);
+    let mut fresh = Bench::new(bench.machine, bench.rng.fork(), &bench.mnemonic);
     access(&mut fresh, mnemonic);
     fresh
 }
@@ -162,5 +158,5 @@ fn atomic(bench: &mut Bench, mnemonic: &str, name: &str, bytes: usize) {
     bench.expect(&result);
     let result = if is_apart && returns { result.to_string() } else { String::new() };
     let glc = if returns { "glc" } else { "" };
-    line(bench, mnemonic, &[&result, &before, &data.to_string(), &after], &[&modifiers, glc]);
+    bench.subject(&[&result, &before, &data.to_string(), &after], &[&modifiers, glc]);
 }

@@ -1,5 +1,5 @@
 //! What atomics make of the old value. The rules for floats are those of "Float Memory Atomics"
-//! in the RDNA manuals.
+//! in the RDNA manuals, except where the measurements that AMD's emulator records contradict them.
 
 use crate::interface::FaultKind;
 use crate::ir::{Atomic, Builder, Space, Type, Value, Width};
@@ -78,15 +78,15 @@ impl Change {
             }
             (_, Space::Private, _) => {
                 let old = wave.load(request)[0];
-                wave.store(request, &[self.next(cx, old, operands)]);
+                wave.store(request, &[self.next(cx, request.space, old, operands)]);
                 old
             }
             (Change::Native(kind), ..) => wave.atomic(request, kind, operands),
-            _ => wave.update(request, |old| self.next(cx, old, operands)),
+            _ => wave.update(request, |old| self.next(cx, request.space, old, operands)),
         }
     }
 
-    fn next(self, cx: &mut Context, old: Value, operands: &[Value]) -> Value {
+    fn next(self, cx: &mut Context, space: Space, old: Value, operands: &[Value]) -> Value {
         let (ir, a, b) = (cx.ir, operands[0], operands[operands.len() - 1]);
         match self {
             Change::Native(Atomic::Swap) => a,
@@ -113,31 +113,33 @@ impl Change {
                 };
                 ir.pack(word(Builder::low), word(Builder::high))
             }
-            _ => self.next_float(cx, old, [a, b]),
+            _ => self.next_float(cx, space == Space::Local, old, [a, b]),
         }
     }
 
-    /// MODE decides about denormals, but not about rounding or NaNs.
-    fn next_float(self, cx: &mut Context, old: Value, [a, b]: [Value; 2]) -> Value {
+    /// MODE decides about denormals, but not about rounding or NaNs. The LDS has its own adder
+    /// and comparator, which prefer the operand's NaN and flush the winner.
+    fn next_float(self, cx: &mut Context, is_local: bool, old: Value, [a, b]: [Value; 2]) -> Value {
         let ir = cx.ir;
         let format = if ir.type_of(old) == Type::U64 { Format::Double } else { Format::Single };
         let (fp, keeps) = (Floats::new(ir, format), cx.mode_flag(mode::keeps_sources(format)));
         let seen = |x| if keeps { x } else { fp.flushed(x) };
+        let [first, second] = if is_local { [a, old] } else { [old, a] };
         match self {
             Change::FloatAdd => {
                 let flush_results = !cx.mode_flag(mode::keeps_results(format));
                 let sum = Floats { flush_results, ..fp }.add(seen(old), seen(a));
                 // Devices differ in the NaN that they give.
                 let sum = ir.select(fp.is_nan(sum), fp.bits(format.default_nan()), sum);
-                fp.unless_nan(old, fp.unless_nan(a, sum))
+                fp.unless_nan(first, fp.unless_nan(second, sum))
             }
-            Change::FloatCompareSwap => seen(ir.select(fp.equal(seen(old), seen(b)), a, old)),
+            Change::FloatCompareSwap => ir.select(fp.equal(seen(old), seen(b)), a, old),
             _ => {
                 let (low, high) = if self == Change::FloatMin { (a, old) } else { (old, a) };
                 let is_better = ir.or(fp.is_nan(old), fp.precedes(seen(low), seen(high)));
                 let chosen = ir.select(ir.and(is_better, ir.not(fp.is_nan(a))), a, old);
                 let or_signal = |x, rest| ir.select(fp.is_signalling(x), fp.quieted(x), rest);
-                or_signal(old, or_signal(a, chosen))
+                or_signal(first, or_signal(second, if is_local { seen(chosen) } else { chosen }))
             }
         }
     }
