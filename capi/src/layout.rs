@@ -41,6 +41,8 @@ pub const WAVELIFT_SOURCE_WORKGROUP_ID: u32 = 4;
 pub const WAVELIFT_SOURCE_WORKITEM_ID: u32 = 5;
 /// The system SGPR with the count of waves in the workgroup, and which one this is. `value` is zero.
 pub const WAVELIFT_SOURCE_WORKGROUP_INFO: u32 = 6;
+/// The work-item's position along that many axes, with ten bits for each, as gfx11 has it in `v0`.
+pub const WAVELIFT_SOURCE_PACKED_WORKITEM_ID: u32 = 7;
 
 /// Memory whose device address is among the `WaveliftParameters`.
 pub const WAVELIFT_PLACE_ADDRESS: u32 = 1;
@@ -61,6 +63,8 @@ pub const WAVELIFT_LAYOUT_UNCHECKED: u32 = 1 << 2;
 pub const WAVELIFT_LAYOUT_OPEN_ENDED: u32 = 1 << 3;
 /// Each operation gets an `OpLine`, whose line is the offset of its guest instruction.
 pub const WAVELIFT_LAYOUT_DEBUG_LINES: u32 = 1 << 4;
+/// The chip has SRAM ECC on, so that a load of half a register clears the other half.
+pub const WAVELIFT_LAYOUT_SRAM_ECC: u32 = 1 << 5;
 
 /// Nothing faults, and each pointer stays in its argument's buffer. For this and the other bets, see
 /// docs/optimization.md.
@@ -269,6 +273,7 @@ impl WaveliftInput {
             WAVELIFT_SOURCE_LANE_DATA => Source::LaneData(self.value),
             WAVELIFT_SOURCE_WORKGROUP_ID => Source::WorkgroupId(self.value),
             WAVELIFT_SOURCE_WORKITEM_ID => Source::WorkitemId(self.value),
+            WAVELIFT_SOURCE_PACKED_WORKITEM_ID => Source::PackedWorkitemId(self.value),
             WAVELIFT_SOURCE_WORKGROUP_INFO if self.value == 0 => Source::WorkgroupInfo,
             WAVELIFT_SOURCE_WORKGROUP_INFO => {
                 return Err(invalid("WAVELIFT_SOURCE_WORKGROUP_INFO takes no `value`"));
@@ -322,9 +327,10 @@ pub(crate) unsafe fn read(layout: *const WaveliftLayout) -> Result<Layout> {
         WAVELIFT_LAYOUT_UNALIGNED,
         WAVELIFT_LAYOUT_OPEN_ENDED,
         WAVELIFT_LAYOUT_DEBUG_LINES,
+        WAVELIFT_LAYOUT_SRAM_ECC,
     ];
     let (is_exact, is_unchecked);
-    [is_exact, is_unchecked, it.unaligned, it.open_ended, it.debug_lines] =
+    [is_exact, is_unchecked, it.unaligned, it.open_ended, it.debug_lines, it.sram_ecc] =
         flags("flags", given.flags, known)?;
     (it.mapping, it.checked) =
         (if is_exact { Mapping::Exact } else { Mapping::Narrow }, !is_unchecked);

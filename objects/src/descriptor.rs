@@ -23,6 +23,8 @@ pub struct Descriptor {
     pub wave_size: u32,
     /// Vector registers allocated, accumulators included, rounded up to the target's granule.
     pub vgpr_count: u32,
+    /// Scalar registers allocated, rounded up likewise. `None` from gfx10 on, where a wave has all.
+    pub sgpr_count: Option<u32>,
     /// On gfx90a and gfx94x, the register of the unified file at which accumulators start.
     pub accumulator_offset: Option<u32>,
     /// What is preloaded from `s0` on, in order and with no gaps.
@@ -186,6 +188,8 @@ impl Descriptor {
             () if unified_registers || wave_size == 32 => 8,
             () => 4,
         };
+        // The descriptor counts them in eights, and from gfx8 on the hardware allocates sixteens.
+        let sgpr_granule = if generation < 8 { 8 } else { 16 };
         let user_sgprs = user_sgprs(properties);
         let user_sgpr_count = rsrc2.get(1, if gfx125 { 6 } else { 5 });
         let enabled: u32 = user_sgprs.iter().map(|value| value.registers()).sum();
@@ -210,6 +214,8 @@ impl Descriptor {
             kernarg_size: word(8),
             wave_size,
             vgpr_count: (rsrc1.get(0, 6) + 1) * vgpr_granule,
+            sgpr_count: (generation < 10)
+                .then(|| (8 * (rsrc1.get(6, 4) + 1)).next_multiple_of(sgpr_granule)),
             accumulator_offset: unified_registers.then(|| (rsrc3.get(0, 6) + 1) * 4),
             user_sgprs,
             user_sgpr_count,

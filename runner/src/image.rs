@@ -93,6 +93,7 @@ impl<'a> Image<'a> {
         let text = self.object.sections().iter().filter(|section| section.executable);
         let text = text.map(|it| it.addresses.clone()).reduce(|first, last| first.start..last.end);
         layout.text = text.map_or(0..0, |text| text.start as u32..text.end as u32);
+        layout.sram_ecc = self.object.target().sramecc == Some(true);
         layout.entry = code.start as u32;
         layout.pointers.clone_from(&self.pointers);
         Ok(layout)

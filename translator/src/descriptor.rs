@@ -2,7 +2,8 @@
 
 use wavelift_decoder::{Target, WaveSize};
 
-use crate::lift::{Buffers, Generation};
+use crate::Layout;
+use crate::lift::Generation;
 use crate::mode::Field;
 
 /// A field, and the word that it is in. Word 0 is the low word of the base.
@@ -11,15 +12,23 @@ pub(crate) type Slot = (usize, Field);
 pub(crate) const BASE_HIGH: Slot = (1, Field::new(0, 16));
 pub(crate) const STRIDE: Slot = (1, Field::new(16, 14));
 pub(crate) const SWIZZLES: Slot = (1, Field::new(31, 1));
+/// On gfx11 it takes the place of the last: 0 is off, 3 pieces of 16 bytes, and the others words.
+pub(crate) const SWIZZLE_SIZE: Slot = (1, Field::new(30, 2));
 pub(crate) const RECORDS: Slot = (2, Field::new(0, 32));
 /// From gfx10 on. Before, the next two are in its place.
 pub(crate) const FORMAT: Slot = (3, Field::new(12, 7));
 pub(crate) const NUMBER_FORMAT: Slot = (3, Field::new(12, 3));
 pub(crate) const DATA_FORMAT: Slot = (3, Field::new(15, 4));
+/// gfx11 has so few formats that they take a bit less.
+pub(crate) const SHORT_FORMAT: Slot = (3, Field::new(12, 6));
+/// Before gfx9, the size of a swizzled record's pieces: so many doublings of two bytes.
+pub(crate) const ELEMENT_SIZE: Slot = (3, Field::new(19, 2));
 /// So many doublings of eight.
 pub(crate) const INDEX_STRIDE: Slot = (3, Field::new(21, 2));
 pub(crate) const ADDS_LANE: Slot = (3, Field::new(23, 1));
-const RESOURCE_LEVEL: Slot = (3, Field::new(24, 1));
+pub(crate) const RESOURCE_LEVEL: Slot = (3, Field::new(24, 1));
+/// Before gfx9, it changes the range check in a way that no manual gives in full.
+pub(crate) const HEAP: Slot = (3, Field::new(26, 1));
 pub(crate) const RANGE_RULE: Slot = (3, Field::new(28, 2));
 /// Zero for a buffer. The rest are images.
 pub(crate) const TYPE: Slot = (3, Field::new(30, 2));
@@ -34,16 +43,20 @@ pub(crate) const fn selector(component: u32) -> Slot {
 /// a target that cannot be translated.
 pub fn scratch_descriptor(target: Target, wave: WaveSize) -> [u32; 4] {
     let lanes = (INDEX_STRIDE, (wave.lanes() / 8).ilog2());
-    let common = [(SWIZZLES, 1), (RECORDS, u32::MAX), (ADDS_LANE, 1), lanes];
+    let common = [(RECORDS, u32::MAX), (ADDS_LANE, 1), lanes];
     let selectors = (0..4).map(|component| (selector(component), 4 + component));
     // The format is one unsigned word, and no range is checked.
-    let own: &[_] = match Generation::of(target).map(|generation| generation.buffers) {
-        Some(Buffers::Gfx10) => &[(FORMAT, 20), (RESOURCE_LEVEL, 1), (RANGE_RULE, 2)],
-        _ => &[(NUMBER_FORMAT, 4), (DATA_FORMAT, 4)],
-    };
+    let own = Generation::of(target).map_or(&[][..], |generation| generation.buffers.scratch);
     let mut words = [0; 4];
     for ((word, field), value) in selectors.chain(common).chain(own.iter().copied()) {
         words[word] |= value << field.start;
     }
     words
+}
+
+/// The two user SGPRs from which a kernel sets FLAT_SCRATCH up. Scratch memory starts at zero, and
+/// before gfx9 the second word is a work-item's size.
+pub fn flat_scratch_init(layout: &Layout) -> [u32; 2] {
+    let has_size = Generation::of(layout.target).is_some_and(|it| it.start.has_scratch_size);
+    [0, if has_size { layout.scratch_bytes.next_multiple_of(4) } else { 0 }]
 }

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-pub use crate::descriptor::scratch_descriptor;
+pub use crate::descriptor::{flat_scratch_init, scratch_descriptor};
 pub use crate::fault::{Fault, FaultKind};
 use crate::ir::{Access, Builder, Input, Scope, Sharing, Value};
 use crate::{Optimization, Optimizations};

@@ -105,6 +105,8 @@ pub enum Source {
     WorkitemId(u32),
     /// The system SGPR of that name: the count of waves in the workgroup, and which one this is.
     WorkgroupInfo,
+    /// The work-item's position along this many axes, from 1 to 3, with ten bits for each.
+    PackedWorkitemId(u32),
 }
 
 /// How work-items become invocations.
@@ -189,6 +191,8 @@ pub struct Layout {
     pub workgroup_size: [u32; 3],
     /// The floating-point mode.
     pub mode: Mode,
+    /// The chip has SRAM ECC on, so that a load of half a register clears the other half.
+    pub sram_ecc: bool,
     /// How many vector registers a wave has. An instruction that names another is refused.
     pub vector_registers: u32,
     /// Likewise, how many numbered scalar registers.
@@ -247,6 +251,7 @@ impl Layout {
             wave,
             workgroup_size: [wave.lanes(), 1, 1],
             mode: Mode::default(),
+            sram_ecc: false,
             vector_registers: u32::from(u8::MAX) + 1,
             scalar_registers: SCALAR_REGISTERS.into(),
             inputs: Vec::new(),
@@ -268,6 +273,16 @@ impl Layout {
             debug_lines: false,
             is_traced: false,
         }
+    }
+
+    /// Adds the work-item's position along so many axes to the inputs, where the target's hardware
+    /// puts it: in a vector register each, or all in `v0`.
+    pub fn add_workitem_ids(&mut self, axes: u32) {
+        if Generation::of(self.target).is_some_and(|it| it.start.packs_ids) {
+            return self.inputs.push((Register::Vector(0), Source::PackedWorkitemId(axes)));
+        }
+        let registers = (0..=u8::MAX).map(Register::Vector);
+        self.inputs.extend(registers.zip((0..axes).map(Source::WorkitemId)));
     }
 
     pub(crate) fn allocates(&self, register: Register) -> bool {
@@ -349,11 +364,13 @@ impl Layout {
 
     /// The hardware allocates LDS and scratch in granules, and the spare bytes work as the others.
     pub(crate) fn footprint(&self) -> Footprint {
-        let lds_granule = Generation::of(self.target).map_or(4, |it| it.lds_granule);
+        let start = Generation::of(self.target).map(|it| &it.start);
+        let (lds_granule, scratch_granule) =
+            start.map_or((4, 4), |it| (it.lds_granule, it.scratch_granule / self.wave.lanes()));
         Footprint {
             waves: self.workitems().div_ceil(self.wave.lanes()),
             lds_bytes: self.lds_bytes.next_multiple_of(lds_granule),
-            scratch_bytes: self.scratch_bytes.next_multiple_of(1024 / self.wave.lanes()),
+            scratch_bytes: self.scratch_bytes.next_multiple_of(scratch_granule),
             ..Footprint::ONE_WAVE
         }
     }
@@ -410,12 +427,24 @@ impl Layout {
         if self.wave == WaveSize::Wave32 && self.target.default_wave() == WaveSize::Wave64 {
             return Err(format!("{} has only waves of 64 lanes", self.target));
         }
+        if let Some(it) = Generation::of(self.target) {
+            if self.mode.bits() & !it.alu.mode_bits != 0 {
+                return Err(format!("{} has no mode in which halves saturate", self.target));
+            } else if self.sram_ecc && !it.memory.has_sram_ecc {
+                return Err(format!("{} has no SRAM ECC", self.target));
+            }
+        }
         let mut given = BTreeSet::new();
         self.inputs.iter().try_for_each(|&(register, source)| match source {
             Source::WorkgroupId(axis @ 3..) | Source::WorkitemId(axis @ 3..) => {
                 Err(format!("{register} is to hold axis {axis}, and there are only three"))
             }
-            Source::LaneData(_) | Source::WorkitemId(_) if !register.is_vector() => {
+            Source::PackedWorkitemId(axes @ (0 | 4..)) => {
+                Err(format!("{register} is to hold {axes} axes, and there are one to three"))
+            }
+            Source::LaneData(_) | Source::WorkitemId(_) | Source::PackedWorkitemId(_)
+                if !register.is_vector() =>
+            {
                 Err(format!("{register} cannot hold a value for each lane"))
             }
             _ if !given.insert(register) => Err(format!("{register} is among the inputs twice")),

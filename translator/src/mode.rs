@@ -72,12 +72,8 @@ pub(crate) const VSKIP: Field = Field::new(28, 1);
 
 /// The bits that may be set on every generation. The others make exceptions trap, or belong to
 /// the debugger, to ordered pixel shading or to the branch stack.
-pub(crate) const MODELLED: u32 = ROUND.mask()
-    | DENORM.mask()
-    | DX10_CLAMP.mask()
-    | IEEE.mask()
-    | LOD_CLAMPED.mask()
-    | FP16_OVFL.mask();
+pub(crate) const MODELLED: u32 =
+    ROUND.mask() | DENORM.mask() | DX10_CLAMP.mask() | IEEE.mask() | LOD_CLAMPED.mask();
 
 /// In the order of their codes.
 pub(crate) const ROUNDINGS: [Rounding; 4] =

@@ -68,7 +68,7 @@ impl MemoryFlags {
     }
 
     /// For the first code section of an object with no kernels. Its waves start with the user
-    /// data, then the workgroup's position, in scalar registers, and the work-item's in `v0` to `v2`.
+    /// data, then the workgroup's position, in scalar registers, and the work-item's from `v0` on.
     pub fn bare_layout(
         self,
         image: &Image,
@@ -89,9 +89,7 @@ impl MemoryFlags {
         let scalars =
             (0..BARE_USER_SGPRS).map(Source::UserData).chain((0..3).map(Source::WorkgroupId));
         layout.inputs.extend((0..=u8::MAX).map(Register::Scalar).zip(scalars));
-        layout
-            .inputs
-            .extend((0..3).map(|axis| (Register::Vector(axis), Source::WorkitemId(axis.into()))));
+        layout.add_workitem_ids(3);
         Ok(layout)
     }
 }

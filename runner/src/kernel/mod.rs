@@ -7,8 +7,7 @@ mod geometry;
 mod runtime;
 
 use wavelift_objects::{
-    self as objects, ArgumentKind, Denormals, Descriptor, FloatMode, KernelMetadata, SystemSgpr,
-    UserSgpr,
+    self as objects, ArgumentKind, Denormals, FloatMode, KernelMetadata, SystemSgpr, UserSgpr,
 };
 use wavelift_translator::{
     Layout, MAX_LDS_BYTES, MAX_SCRATCH_BYTES, Mode, Precision, Register, Rounding, SeparateBuffers,
@@ -25,12 +24,6 @@ pub(crate) const WIDEST_LOAD: usize = 64;
 
 /// The user SGPRs that a dispatch can set up.
 const MAX_USER_SGPRS: u32 = 16;
-
-/// Before gfx10 the descriptor counts them in eights, and the hardware allocates sixteen at a time.
-fn allocated_sgprs(descriptor: &Descriptor) -> u32 {
-    let granulated = descriptor.program_resources[0] >> 6 & 0xf;
-    (8 * (granulated + 1)).next_multiple_of(16)
-}
 
 fn mode(float_mode: &FloatMode) -> Mode {
     let precision = |rounding, denormals| {
@@ -120,9 +113,7 @@ impl<'a> Kernel<'a> {
         layout.workgroup_size = geometry.block;
         self.check_block(geometry.block)?;
         layout.vector_registers = descriptor.vgpr_count;
-        if self.image.object.target().generation() < Some(10) {
-            layout.scalar_registers = allocated_sgprs(descriptor);
-        }
+        layout.scalar_registers = descriptor.sgpr_count.unwrap_or(layout.scalar_registers);
         if descriptor.trapping_exceptions != 0 {
             return Err(Error::Unmodelled(
                 "the kernel descriptor makes arithmetic exceptions trap, which is not modelled"
@@ -148,9 +139,8 @@ impl<'a> Kernel<'a> {
 
         layout.constant_blocks = self.constant_blocks(&layout);
         let scalars = self.scalar_sources(&layout)?;
-        let vectors = (0..descriptor.workitem_id_axes).map(Source::WorkitemId);
         layout.inputs.extend((0..=u8::MAX).map(Register::Scalar).zip(scalars));
-        layout.inputs.extend((0..=u8::MAX).map(Register::Vector).zip(vectors));
+        layout.add_workitem_ids(descriptor.workitem_id_axes);
         Ok(layout)
     }
 
@@ -163,7 +153,7 @@ impl<'a> Kernel<'a> {
                 UserSgpr::PrivateSegmentBuffer => {
                     &interface::scratch_descriptor(layout.target, layout.wave)
                 }
-                UserSgpr::FlatScratchInit => &[0, 0],
+                UserSgpr::FlatScratchInit => &interface::flat_scratch_init(layout),
                 UserSgpr::PrivateSegmentSize => &[layout.scratch_bytes.next_multiple_of(4)],
                 UserSgpr::KernargPreload { .. } => {
                     return Err(Error::Unmodelled(format!(

@@ -25,7 +25,7 @@ use wavelift_decoder::Instruction;
 use self::calls::{Point, Targets};
 pub use self::census::census;
 use self::context::{Context, Effect, Flow, Lifted};
-pub(crate) use self::generation::{Buffers, Generation};
+pub(crate) use self::generation::Generation;
 use self::graph::{Graph, Offset};
 use self::modes::Modes;
 use self::wave::{State, Wave};
@@ -126,8 +126,10 @@ impl Lifter<'_> {
         self.wave.report_step(Some(at.offset));
         if let Ok(effect) = &effect {
             *mode = effect.mode;
-            let opcode = instruction.opcode().filter(|_| effect.is_approximate);
-            self.summary.approximate.extend(opcode.map(|opcode| opcode.name()));
+            let opcodes = [Instruction::opcode, Instruction::second_opcode];
+            let halves = opcodes.into_iter().zip(effect.approximate_halves).filter(|it| it.1);
+            let opcodes = halves.filter_map(|(opcode, _)| opcode(&instruction));
+            self.summary.approximate.extend(opcodes.map(|opcode| opcode.name()));
         }
         let (following, target) = graph::successors(at.offset, &instruction);
         let is_inside = |next: &Offset| {

@@ -17,9 +17,9 @@ pub(super) enum Place {
     Relative(Register, Value),
     /// Reads as zero, and drops what is written.
     Null,
-    /// A word of FLAT_SCRATCH, for the instruction at this offset. Scratch memory starts at zero,
-    /// and to move it is a fault.
-    ScratchBase(Offset),
+    /// A word of FLAT_SCRATCH for the instruction at this offset, and what it holds. To move or
+    /// resize scratch memory is a fault.
+    FlatScratch(Offset, u32),
 }
 
 /// Which lanes of a vector register an access is for.
@@ -35,7 +35,8 @@ impl Wave<'_> {
         let get = |it| if lanes == Lanes::All { self.get(it) } else { self.get_active(it) };
         let (base, offset) = match place {
             Place::Fixed(register) => return get(register),
-            Place::Null | Place::ScratchBase(_) => return ir.u32(0),
+            Place::Null => return ir.u32(0),
+            Place::FlatScratch(_, word) => return ir.u32(word),
             Place::Relative(base, offset) => (base, offset),
         };
         let first = if base.is_vector() { Register::Vector(0) } else { Register::Scalar(0) };
@@ -59,9 +60,9 @@ impl Wave<'_> {
         match place {
             Place::Fixed(register) => set(register, value),
             Place::Null => {}
-            Place::ScratchBase(offset) => {
+            Place::FlatScratch(offset, word) => {
                 let (ir, site) = (&self.ir, (offset, FaultKind::Descriptor));
-                ir.fault(site, ir.ne(value, 0), ir.zero_extend(value));
+                ir.fault(site, ir.ne(value, word), ir.zero_extend(value));
             }
             Place::Relative(base, offset) => {
                 for (distance, register) in self.reach(base, offset) {

@@ -194,6 +194,11 @@ impl Context<'_> {
         self.float(|fp, [a, b]| meaning(fp, [a, b, addend]))
     }
 
+    /// The third source, or the destination in the forms that have only two.
+    pub fn read_addend(&mut self, kind: Kind) -> Lifted<Value> {
+        if self.operand_count() > 3 { self.read(3, kind) } else { self.read_destination(kind) }
+    }
+
     /// Floats into an integer. `omod` does not apply to one, and `clamp` only controls an exception.
     pub fn integer_result<const N: usize>(
         &mut self,

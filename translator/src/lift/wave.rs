@@ -9,7 +9,7 @@ use crate::ir::{
     Access, Builder, Function, Input, Known, Op, Scope, Sharing, Traits, Type, Value, Variable,
     Variables,
 };
-use crate::{Layout, Optimization, Place, Register, Source, Target};
+use crate::{Layout, Optimization, Place, Register, Source};
 
 pub(super) const EXEC: [Register; 2] = [Register::ExecLo, Register::ExecHi];
 pub(super) const VCC: [Register; 2] = [Register::VccLo, Register::VccHi];
@@ -240,12 +240,10 @@ impl<'a> Wave<'a> {
     }
 
     /// LLVM's guide gives the count of waves, the ordered-append term from bit 6 and the first
-    /// wave's flag. With ordered append off, the term is the wave's number; gfx10.3 also has that
-    /// from bit 20.
+    /// wave's flag. With ordered append off, the term is the wave's number.
     fn workgroup_info(&self) -> Value {
         let (ir, wave) = (&self.ir, self.ir.input(Input::Wave));
-        let copies: u32 =
-            if self.layout.target == Target::Gfx900 { 1 << 6 } else { 1 << 6 | 1 << 20 };
+        let copies: u32 = self.generation.start.wave_number_at.iter().map(|bit| 1 << bit).sum();
         let rest = ir.select(ir.eq(wave, 0), ir.u32(1 << 31), ir.mul(wave, copies));
         ir.or(rest, self.layout.footprint().waves)
     }
@@ -272,6 +270,9 @@ impl<'a> Wave<'a> {
                 Source::LaneData(first) => load(Scope::Lane, self.lane_data_address(first)),
                 Source::WorkgroupId(axis) => workgroup_id(ir, axis),
                 Source::WorkitemId(axis) => self.workitem_id(axis as usize),
+                Source::PackedWorkitemId(axes) => (0..axes).fold(ir.u32(0), |word, axis| {
+                    ir.or(word, ir.shl(self.workitem_id(axis as usize), 10 * axis))
+                }),
                 Source::WorkgroupInfo => self.workgroup_info(),
             };
             self.set(register, if register == Register::Scc { ir.ne(value, 0) } else { value });

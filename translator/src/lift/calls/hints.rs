@@ -6,6 +6,7 @@ use std::rc::Rc;
 use wavelift_decoder::Opcode::*;
 use wavelift_decoder::{File, Instruction, ModifierValue, Value};
 
+use crate::lift::Generation;
 use crate::lift::graph::Offset;
 use crate::{Layout, Register};
 
@@ -120,10 +121,10 @@ impl Hints {
             let mut cleared = Vec::new();
             for (index, operand) in instruction.operands().enumerate() {
                 for holder in registers(instruction, index).into_iter().map(Holder::Register) {
-                    let is_result = index == 0 || operand.name.ends_with("dst");
+                    let is_result = index == 0 || operand.name.contains("dst");
                     for (lane, hint) in self.lanes(holder) {
                         cleared.extend(is_result.then_some(((holder, lane), None)));
-                        if !operand.name.ends_with("dst") {
+                        if !operand.name.contains("dst") {
                             escape(hint, escaped);
                         }
                     }
@@ -168,7 +169,8 @@ impl Hints {
             (0..).zip(registers(instruction, 0)).map(|(n, to)| (scalar(to), hint(n))).collect()
         };
         let low = |offset| results(&|n| (n == 0).then_some(Hint::Code(offset)));
-        Some(match instruction.opcode()? {
+        let generation = Generation::of(layout.target)?;
+        Some(match generation.meaning(instruction.opcode()?) {
             SGetpcB64 => low(at + instruction.size() as Offset),
             SAddU32 | SAddI32 => {
                 let sum = |a, b| Some(code(a)?.wrapping_add(constant(instruction, b)?));
@@ -177,7 +179,12 @@ impl Hints {
             SSubU32 | SSubI32 => low(code(1)?.wrapping_sub(constant(instruction, 2)?)),
             SMovB32 | SMovB64 => results(&|n| self.of(*registers(instruction, 1).get(n as usize)?)),
             SLoadDword | SLoadDwordx2 | SLoadDwordx4 => {
-                let start = code(1)?.wrapping_add(constant(instruction, 2)?);
+                // gfx11 spells an offset of zero as `null`.
+                let is_null =
+                    instruction.operand(2)?.value == Value::Special { name: "null", count: 1 };
+                let units = if is_null { 0 } else { constant(instruction, 2)? };
+                let start =
+                    code(1)?.wrapping_add(units.wrapping_mul(generation.memory.scalar_offset_unit));
                 let target = |at| layout.pointers.iter().find(|row| row.0 == at).map(|row| row.1);
                 results(&|n| target(start.wrapping_add(4 * n)).map(Hint::Code))
             }

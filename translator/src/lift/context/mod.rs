@@ -5,6 +5,7 @@
 //! be ignored by oversight.
 
 mod dpp;
+mod dual;
 mod modifiers;
 mod places;
 mod results;
@@ -17,6 +18,7 @@ use self::modifiers::{Modifiers, absent_selector};
 pub(super) use self::places::Relative;
 pub(super) use self::results::scaled;
 use super::graph::Offset;
+use super::place::Place;
 use super::rows;
 use super::wave::Wave;
 use crate::Reason;
@@ -28,11 +30,12 @@ pub(super) type Lifted<T = ()> = Result<T, Reason>;
 
 /// The encodings that change nothing about an opcode beyond what its operands and modifiers say.
 #[rustfmt::skip]
-const FAMILIES: [&str; 24] = [
+const FAMILIES: [&str; 31] = [
     "sop1", "sop2", "sopk", "sopc", "sopp", "smem",
     "global", "flat", "scratch", "ds", "mubuf", "mtbuf",
     "vop1", "vop2", "vopc", "vop3", "vop3p", "vop1_sdwa", "vop2_sdwa", "vopc_sdwa",
-    "vop1_dpp", "vop2_dpp", "vop1_dpp8", "vop2_dpp8",
+    "vop1_dpp", "vop2_dpp", "vop1_dpp8", "vop2_dpp8", "vopc_dpp", "vopc_dpp8",
+    "vop3_dpp", "vop3_dpp8", "vop3p_dpp", "vop3p_dpp8", "vopd",
 ];
 
 /// Where execution goes after an instruction.
@@ -58,6 +61,8 @@ pub(super) struct Effect {
     pub undecided: Option<u64>,
     /// A card's result may differ in the last bit.
     pub is_approximate: bool,
+    /// The same for each half of a dual-issue instruction, once it is lifted. Any other is the first.
+    pub approximate_halves: [bool; 2],
 }
 
 /// An operand, and what has been done with it.
@@ -66,19 +71,25 @@ struct Tracked {
     is_taken: bool,
     is_sign_applied: bool,
     is_sext_applied: bool,
+    is_half_applied: bool,
 }
 
 pub(super) struct Context<'a> {
     pub wave: &'a Wave<'a>,
     pub ir: &'a Builder,
     pub offset: Offset,
-    /// For a packed instruction, the opcode of each half.
+    /// That of the row: the opcode's name in [`super::generation`]'s terms, and for a packed or
+    /// dual-issue instruction that of one half.
     pub opcode: Opcode,
     pub effect: Effect,
     pub modifiers: Modifiers,
     pub relative: Relative,
     instruction: Instruction<'static>,
     operands: Vec<Tracked>,
+    /// Where those start among the instruction's.
+    first_operand: usize,
+    /// Results that must wait until the other half has read its sources.
+    deferred: Option<Vec<(Place, Value)>>,
     /// How many sources have been read, which says whose selectors the next one takes.
     sources_read: usize,
     /// The different scalar registers and literals that have been read.
@@ -104,17 +115,26 @@ impl<'a> Context<'a> {
             is_taken: false,
             is_sign_applied: false,
             is_sext_applied: false,
+            is_half_applied: false,
         };
         let mut cx = Context {
             wave,
             ir: &wave.ir,
             offset,
-            opcode: instruction.opcode().ok_or(Reason::Opcode)?,
-            effect: Effect { flow: Flow::Next, mode, undecided: None, is_approximate: false },
+            opcode: wave.generation.meaning(instruction.opcode().ok_or(Reason::Opcode)?),
+            effect: Effect {
+                flow: Flow::Next,
+                mode,
+                undecided: None,
+                is_approximate: false,
+                approximate_halves: [false; 2],
+            },
             modifiers: Modifiers::of(&instruction),
             relative: Relative::default(),
             instruction,
             operands: instruction.operands().map(track).collect(),
+            first_operand: 0,
+            deferred: None,
             sources_read: 0,
             scalar_sources: Vec::new(),
             literal: Bits::default(),
@@ -129,9 +149,11 @@ impl<'a> Context<'a> {
             cx.relative = Relative::by_index_mode(wave);
         }
         cx.dpp = Dpp::read(wave, &mut cx.modifiers)?;
-        rows::lift(&mut cx)?;
-        cx.refuse_leftovers()?;
-        Ok(cx.effect)
+        if let Some(second) = instruction.second_half() {
+            return cx.lift_halves(second);
+        }
+        cx.lift_row(0)?;
+        cx.finish()
     }
 
     /// For what is not an operand or a modifier.
@@ -143,7 +165,10 @@ impl<'a> Context<'a> {
         self.instruction.family().starts_with("vop")
     }
 
-    fn refuse_leftovers(&self) -> Lifted {
+    /// Refuses what the row has left of the operands.
+    fn lift_row(&mut self, half: usize) -> Lifted {
+        rows::lift(self)?;
+        self.effect.approximate_halves[half] = std::mem::take(&mut self.effect.is_approximate);
         if !FAMILIES.contains(&self.instruction.family()) {
             return Err(Reason::Family(self.instruction.family().into()));
         }
@@ -156,25 +181,30 @@ impl<'a> Context<'a> {
                 (neg && !tracked.is_sign_applied, "neg"),
                 (abs && !tracked.is_sign_applied, "abs"),
                 (sext && !tracked.is_sext_applied, "sext"),
-                (half.is_some(), "a half"),
+                (half.is_some() && !tracked.is_half_applied, "a half"),
             ];
             if let Some((_, decoration)) = left.into_iter().find(|&(is_left, _)| is_left) {
                 return Err(Reason::Decoration { operand: name.into(), decoration });
             }
         }
+        Ok(())
+    }
+
+    /// Refuses what is left of the rest.
+    fn finish(self) -> Lifted<Effect> {
         if let Some(name) = self.modifiers.unread() {
             return Err(Reason::Modifier(name.into()));
         }
-        let constant_bus = (self.wave.generation.constant_bus)(self.opcode);
+        let constant_bus = (self.wave.generation.alu.constant_bus)(self.opcode);
         if self.is_vector_alu() && self.scalar_sources.len() > constant_bus {
             return Err(Reason::ConstantBus);
         }
         let mut unexplained = self.instruction.unexplained_outside_spare() & !self.literal;
-        if !unexplained.is_empty() && self.instruction.family() == "vop3p" {
+        if !unexplained.is_empty() && self.instruction.family().starts_with("vop3p") {
             unexplained &= !absent_selector(self.wave.layout.target, &self.instruction);
         }
         let bits: Vec<_> = unexplained.ones().collect();
-        if bits.is_empty() { Ok(()) } else { Err(Reason::UnexplainedBits(bits)) }
+        if bits.is_empty() { Ok(self.effect) } else { Err(Reason::UnexplainedBits(bits)) }
     }
 
     pub fn bad_operand(&self, index: usize) -> Reason {
@@ -201,6 +231,19 @@ impl Context<'_> {
         };
         tracked.is_taken = true;
         Ok(tracked.operand.value)
+    }
+
+    /// Whether the operand is spelled as half of a register.
+    pub fn is_half(&self, index: usize) -> bool {
+        self.operands.get(index).is_some_and(|tracked| tracked.operand.half.is_some())
+    }
+
+    /// Whether it is spelled as the high half. The caller answers for that.
+    pub fn take_half(&mut self, index: usize) -> bool {
+        self.operands.get_mut(index).is_some_and(|tracked| {
+            tracked.is_half_applied = true;
+            tracked.operand.half == Some(Half::High)
+        })
     }
 
     /// Takes operands that change nothing here, such as a duration.

@@ -104,7 +104,7 @@ pub(super) fn absent_selector(target: Target, instruction: &Instruction) -> Bits
         Some(a ^ b)
     };
     match selectors(instruction) {
-        Some((_, 2)) => *PLACES[target as usize]
+        Some((_, 2)) => *PLACES[target.solved() as usize]
             .get_or_init(|| target.examples().find_map(third).unwrap_or_default()),
         _ => Bits::default(),
     }

@@ -4,6 +4,7 @@ use arrayvec::ArrayVec;
 use wavelift_decoder::{self as decoder, File};
 
 use super::{Context, Lifted};
+use crate::interface::flat_scratch_init;
 use crate::ir::Value;
 use crate::lift::place::Place;
 use crate::lift::wave::{EXEC, VCC, Wave};
@@ -83,11 +84,12 @@ impl Context<'_> {
     ) -> Lifted<Words<Place>> {
         let all = |place| Ok(std::iter::repeat_n(place, wanted.min(MAX_WORDS)).collect());
         if let decoder::Value::Special { name, .. } = self.take(index)? {
+            let [low, high] = self.flat_scratch();
             match (name, wanted) {
                 ("null", _) => return all(Place::Null),
-                ("flat_scratch", 2) | ("flat_scratch_lo" | "flat_scratch_hi", 1) => {
-                    return all(Place::ScratchBase(self.offset));
-                }
+                ("flat_scratch", 2) => return Ok([low, high].into_iter().collect()),
+                ("flat_scratch_lo", 1) => return all(low),
+                ("flat_scratch_hi", 1) => return all(high),
                 _ => {}
             }
         }
@@ -99,6 +101,12 @@ impl Context<'_> {
             _ => Place::Fixed(register),
         };
         Ok(self.registers(index, wanted)?.into_iter().map(place).collect())
+    }
+
+    /// The two words of FLAT_SCRATCH.
+    pub fn flat_scratch(&self) -> [Place; 2] {
+        let [offset, size] = flat_scratch_init(self.wave.layout);
+        [size, offset].map(|word| Place::FlatScratch(self.offset, word))
     }
 
     /// Refuses an operand that is not a numbered register of this file.

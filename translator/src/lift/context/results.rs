@@ -16,7 +16,7 @@ impl Context<'_> {
     pub fn write(&mut self, index: usize, kind: Kind, value: Value) -> Lifted {
         let is_high = kind.bits() == 16
             && self.pass.is_none()
-            && self.modifiers.element("op_sel", self.sources_read);
+            && (self.modifiers.element("op_sel", self.sources_read) | self.take_half(index));
         self.write_half(index, kind, if is_high { Half::High } else { Half::Low }, value)
     }
 
@@ -50,7 +50,7 @@ impl Context<'_> {
                 _ => return Err(Reason::Modifier("dst_unused".into())),
             };
         } else if kind.bits() == 16
-            && (self.modifiers.has("op_sel") || (wave.generation.keeps_high_half)(self.opcode))
+            && (self.modifiers.has("op_sel") || (wave.generation.alu.keeps_high_half)(self.opcode))
         {
             bits = ir.replace_piece(old(), if half == Half::High { 16 } else { 0 }, 16, bits);
         }
@@ -60,7 +60,10 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn write_place(&self, place: Place, word: Value) {
+    fn write_place(&mut self, place: Place, word: Value) {
+        if let Some(deferred) = &mut self.deferred {
+            return deferred.push((place, word));
+        }
         let kept = |writes| self.ir.select(writes, word, self.wave.read(place, Lanes::Active));
         self.wave.write(place, Lanes::Active, self.dpp.map_or(word, |dpp| kept(dpp.writes)));
     }

@@ -13,12 +13,22 @@ use crate::mode::{self, Field};
 use crate::numerics::{Floats, Format};
 use crate::{Reason, Register};
 
+const OPEN_CONSTANT: Reason =
+    Reason::NoMeaning("the sources differ on what an inline float gives this operand");
+
 impl Context<'_> {
+    /// Refuses an inline float, for a source whose type leaves its bits open.
+    pub fn refuse_inline_float(&mut self, index: usize) -> Lifted {
+        let is_float = matches!(self.take(index)?, decoder::Value::Float(_));
+        if is_float { Err(OPEN_CONSTANT) } else { Ok(()) }
+    }
+
     /// The next source, as the active lanes see it.
     pub fn read(&mut self, index: usize, kind: Kind) -> Lifted<Value> {
         let number = self.sources_read;
         let half = if self.pass == Some(Half::High) { "op_sel_hi" } else { "op_sel" };
-        let is_high = kind.bits() == 16 && self.modifiers.element(half, number);
+        let is_high =
+            kind.bits() == 16 && (self.modifiers.element(half, number) | self.take_half(index));
         self.sources_read += 1;
 
         let (ir, mut bits) = (self.ir, self.bits(index, kind, Some(number))?);
@@ -77,7 +87,11 @@ impl Context<'_> {
     pub fn read_destination(&mut self, kind: Kind) -> Lifted<Value> {
         let mut bits = self.words(0, kind, self.relative.destination, Lanes::Active)?;
         if kind.bits() == 16 {
-            let start = if self.pass == Some(Half::High) { 16 } else { 0 };
+            // The assembler shows such a destination's `op_sel` twice, as the addend's too.
+            if self.is_half(0) {
+                self.modifiers.element("op_sel", 3);
+            }
+            let start = if self.pass == Some(Half::High) || self.take_half(0) { 16 } else { 0 };
             bits = self.ir.piece(bits, start, 16, kind.is_signed());
         }
         Ok(self.by_denormal_mode(kind, bits))
@@ -101,8 +115,13 @@ impl Context<'_> {
         if self.ir.mask_type() == Type::U64 { B64 } else { B32 }
     }
 
-    /// Each active lane's bit of a mask in scalar registers.
+    /// Each active lane's bit of a mask in scalar registers. A dual-issue instruction has VCC's, and
+    /// does not spell it.
     pub fn read_mask(&mut self, index: usize) -> Lifted<Value> {
+        if self.deferred.is_some() {
+            self.note_source(decoder::Value::Special { name: "vcc_lo", count: 1 });
+            return Ok(self.wave.active_bit(self.wave.mask(VCC)));
+        }
         match self.take(index)? {
             decoder::Value::Special { name, .. } if name.starts_with("src_") => {
                 Err(self.bad_operand(index))
@@ -123,10 +142,15 @@ impl Context<'_> {
         self.note_source(source);
         Ok(match source {
             decoder::Value::Integer(number) => ir.constant(ty, i64::from(number) as u64),
+            decoder::Value::Float(_)
+                if kind.bits() == 16 && !wave.generation.alu.has_half_constants =>
+            {
+                return Err(OPEN_CONSTANT);
+            }
             decoder::Value::Float(number) => ir.constant(ty, inline_float(number, kind)),
             decoder::Value::Literal(word) => {
-                let (place, word) =
-                    self.instruction.whole_literal(index).unwrap_or((self.literal, word));
+                let whole = self.instruction.whole_literal(self.first_operand + index);
+                let (place, word) = whole.unwrap_or((self.literal, word));
                 self.literal |= place;
                 ir.constant(ty, literal(word, kind))
             }

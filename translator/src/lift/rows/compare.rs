@@ -47,7 +47,8 @@ impl Comparison {
         cx.modifiers.accept("clamp");
         let holds = match (self.predicate, self.kind.format()) {
             ("class", Some(format)) => {
-                let sources = cx.sources(first, [Kind::Unflushed(format), B32])?;
+                let classes = if self.kind == F16 { U16 } else { B32 };
+                let sources = cx.sources(first, [Kind::Unflushed(format), classes])?;
                 Floats::new(cx.ir, format).compound(Compound::Class, &sources)
             }
             _ => self.test(cx.ir, cx.sources(first, [self.kind; 2])?)?,

@@ -48,7 +48,12 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         }
         // Every instruction is complete before the next one starts, so timing changes nothing.
         SWaitcntExpcnt | SWaitcntDepctr | SNop | SSleep | SWakeup | SSetprio | SClause | SInstPrefetch
-        | SIcacheInv | VNop | VPipeflush => Flow::Next,
+        | SIcacheInv | SDelayAlu | SWaitEvent | VNop | VPipeflush => Flow::Next,
+        // A wave that is about to end may give its registers back early.
+        SSendmsg => match cx.structured(0).map(|it| it.word("message")) {
+            Ok(Some("sendmsg(MSG_DEALLOC_VGPRS)")) => Flow::Next,
+            _ => return None,
+        },
         // These speak to profilers and tools, or clear flags that nothing here can read.
         SIncperflevel | SDecperflevel | STtracedata | STtracedataImm | SVersion | VClrexcp => {
             Flow::Next

@@ -50,7 +50,11 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
             let [low, high] = sources.map(|x| ir.min(x, u32::from(u16::MAX)));
             ir.join_halves(low, high)
         }),
-        VSatPkU8I16 => cx.bounded(B32, |ir, [a]| {
+        VCvtPkI16F32 => pack_truncated(cx, I16),
+        VCvtPkU16F32 => pack_truncated(cx, U16),
+        VCvtI32I16 => cx.mixed(B32, [I16], |_, [a]| a),
+        VCvtU32U16 => cx.mixed(B32, [U16], |_, [a]| a),
+        VSatPkU8I16 => cx.integer_result(if cx.is_half(0) { U16 } else { B32 }, [B32], |ir, [a]| {
             let byte = |start| ir.saturate(ir.piece(a, start, 16, true), 0, u8::MAX.into());
             ir.or(byte(0), ir.shl(byte(16), 8))
         }),
@@ -95,6 +99,14 @@ fn from_byte(cx: &mut Context, byte: u32) -> Lifted {
 fn truncating(cx: &mut Context, to: Kind) -> Lifted {
     let (fp, (least, most)) = (Floats::new(cx.ir, cx.format()), to.range());
     cx.integer_result(to, [Kind::Float(fp.format)], |_, [x]| fp.to_integer(x, least, most))
+}
+
+fn pack_truncated(cx: &mut Context, to: Kind) -> Lifted {
+    let (fp, (least, most)) = (Floats::new(cx.ir, Single), to.range());
+    cx.integer_result(B32, [F32; 2], |ir, sources| {
+        let [low, high] = sources.map(|x| fp.to_integer(x, least, most));
+        ir.join_halves(low, high)
+    })
 }
 
 /// On cards these two saturate a NaN by its sign, though the manual gives zero.

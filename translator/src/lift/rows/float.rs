@@ -5,7 +5,7 @@ use wavelift_decoder::Opcode::*;
 
 use crate::ir::{Compound, Value};
 use crate::lift::context::{Context, Lifted, scaled};
-use crate::lift::kind::{B32, F64, I16, I32, Kind};
+use crate::lift::kind::{B32, F32, F64, I16, I32, Kind};
 use crate::mode;
 use crate::numerics::{Floats, Format, Rounding};
 
@@ -25,17 +25,22 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
 
         // In `f16`, "legacy" is about the destination's high half. Here it is Direct3D 9's zero.
         VMulLegacyF32 => cx.float(legacy_product),
-        VMadLegacyF32 => cx.float(|fp, sources| {
-            mad(fp, with_legacy_zero(fp, sources.map(|x| fp.flushed(x))))
-        }),
-        VFmaLegacyF32 => cx.float(|fp, sources| fma(fp, with_legacy_zero(fp, sources))),
-        VFmacLegacyF32 => cx.accumulate(|fp, sources| fma(fp, with_legacy_zero(fp, sources))),
+        VMadLegacyF32 => cx.float(legacy_mad),
+        VMacLegacyF32 => cx.accumulate(legacy_mad),
+        VFmaLegacyF32 | VFmacLegacyF32 => legacy_fma(cx),
         VMullitF32 => cx.float(lighting_product),
 
         VMinF16 | VMinF32 | VMinF64 => choose(cx, |by, [a, b]| by.min(a, b)),
         VMaxF16 | VMaxF32 | VMaxF64 => choose(cx, |by, [a, b]| by.max(a, b)),
         VMin3F16 | VMin3F32 => choose(cx, |by, [a, b, c]| by.min(by.min(a, b), c)),
         VMax3F16 | VMax3F32 => choose(cx, |by, [a, b, c]| by.max(by.max(a, b), c)),
+        VMinmaxF16 | VMinmaxF32 => choose(cx, |by, [a, b, c]| by.max(by.min(a, b), c)),
+        VMaxminF16 | VMaxminF32 => choose(cx, |by, [a, b, c]| by.min(by.max(a, b), c)),
+        // With a NaN these give the second source as it is.
+        VMinLegacyF32 => choose(cx, |by, [a, b]| by.fp.ir.select(by.fp.less(a, b), a, b)),
+        VMaxLegacyF32 => choose(cx, |Chooser { fp, .. }, [a, b]| {
+            fp.ir.select(fp.ir.or(fp.less(b, a), fp.equal(a, b)), a, b)
+        }),
         VMed3F16 | VMed3F32 => choose(cx, |by, sources| by.median(sources)),
 
         VFloorF16 | VFloorF32 | VFloorF64 => cx.unrounded(|fp, [a]| fp.floor(a)),
@@ -56,8 +61,16 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VSqrtF16 | VSqrtF32 | VSqrtF64 => approximate(cx, |fp, a| fp.square_root(a)),
         VExpF16 | VExpF32 | VExpLegacyF32 => approximate(cx, |fp, a| fp.exp2(a)),
         VLogF16 | VLogF32 | VLogLegacyF32 => approximate(cx, |fp, a| fp.log2(a)),
-        VSinF16 | VSinF32 => approximate(cx, |fp, a| fp.sin_turns(a)),
-        VCosF16 | VCosF32 => approximate(cx, |fp, a| fp.cos_turns(a)),
+        VRcpClampF32 | VRcpClampF64 => approximate(cx, |fp, a| clamped(fp, fp.reciprocal(a))),
+        VRsqClampF32 | VRsqClampF64 => approximate(cx, |fp, a| clamped(fp, fp.reciprocal_root(a))),
+        VRcpLegacyF32 => approximate(cx, |fp, a| zero_for_infinity(fp, fp.reciprocal(a))),
+        VRsqLegacyF32 => approximate(cx, |fp, a| zero_for_infinity(fp, fp.reciprocal_root(a))),
+        VLogClampF32 => approximate(cx, |fp, a| {
+            let power = fp.log2(a);
+            fp.ir.select(fp.is_negative(power), clamped(fp, power), power)
+        }),
+        VSinF16 | VSinF32 => periodic(cx, |fp, a| fp.sin_turns(a)),
+        VCosF16 | VCosF32 => periodic(cx, |fp, a| fp.cos_turns(a)),
         VTrigPreopF64 => {
             let fp = cx.floats(Format::Double);
             cx.mixed(F64, [F64, B32], |_, [x, segment]| fp.two_over_pi_segment(x, segment))
@@ -94,6 +107,21 @@ fn with_legacy_zero<const N: usize>(fp: Floats, mut sources: [Value; N]) -> [Val
     sources
 }
 
+fn legacy_mad(fp: Floats, sources: [Value; 3]) -> Value {
+    mad(fp, with_legacy_zero(fp, sources.map(|x| fp.flushed(x))))
+}
+
+fn legacy_fma(cx: &mut Context) -> Lifted {
+    let (mut fp, mut kind) = (cx.floats(Format::Single), F32);
+    let flushes = cx.wave.generation.alu.legacy_fma_flushes;
+    if flushes {
+        (fp.flush_results, kind) = (true, Kind::Unflushed(Format::Single));
+    }
+    let [a, b] = cx.sources(1, [kind; 2])?;
+    let sources = [a, b, cx.read_addend(kind)?].map(|x| if flushes { fp.flushed(x) } else { x });
+    cx.write(0, kind, fma(fp, with_legacy_zero(fp, sources)))
+}
+
 fn legacy_product(fp: Floats, factors: [Value; 2]) -> Value {
     let [a, b] = with_legacy_zero(fp, factors);
     fp.mul(a, b)
@@ -124,7 +152,29 @@ fn exponent(cx: &mut Context, result: Kind) -> Lifted {
     })
 }
 
-fn approximate(cx: &mut Context, meaning: fn(Floats, Value) -> Value) -> Lifted {
+/// An infinity becomes the largest number of its sign.
+fn clamped(fp: Floats, x: Value) -> Value {
+    fp.ir.select(fp.is_infinite(x), fp.ir.sub(x, 1), x)
+}
+
+fn zero_for_infinity(fp: Floats, x: Value) -> Value {
+    fp.ir.select(fp.is_infinite(x), fp.sign(x), x)
+}
+
+/// An operand beyond the generation's range counts as zero.
+fn periodic(cx: &mut Context, meaning: fn(Floats, Value) -> Value) -> Lifted {
+    let most = cx.wave.generation.alu.most_turns;
+    approximate(cx, |fp, x| {
+        let within = |most| {
+            let is_beyond =
+                fp.ir.and(fp.is_finite(x), fp.ir.gt(fp.magnitude(x), fp.constant(most)));
+            fp.ir.select(is_beyond, fp.bits(0), x)
+        };
+        meaning(fp, most.map_or(x, within))
+    })
+}
+
+fn approximate(cx: &mut Context, meaning: impl FnOnce(Floats, Value) -> Value) -> Lifted {
     cx.effect.is_approximate = true;
     let (fp, kind) = (cx.floats(cx.format()), Kind::Float(cx.format()));
     let always_flushes = fp.format == Format::Single && !matches!(cx.opcode, VSinF32 | VCosF32);
@@ -133,8 +183,11 @@ fn approximate(cx: &mut Context, meaning: fn(Floats, Value) -> Value) -> Lifted 
 }
 
 fn choose<const N: usize>(cx: &mut Context, meaning: fn(Chooser, [Value; N]) -> Value) -> Lifted {
-    let ieee = cx.mode_flag(mode::IEEE);
-    cx.unrounded(|fp, sources| meaning(Chooser { fp, ieee }, sources))
+    let (fp, ieee) = (Floats::new(cx.ir, cx.format()), cx.mode_flag(mode::IEEE));
+    let source = if cx.wave.generation.alu.choices_flush { Kind::Float } else { Kind::Unflushed };
+    cx.mixed(Kind::Float(fp.format), [source(fp.format); N], |_, sources| {
+        meaning(Chooser { fp, ieee }, sources)
+    })
 }
 
 /// Minimum and maximum skip a NaN, except that IEEE mode quiets a signalling one and returns it.

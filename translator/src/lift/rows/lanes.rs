@@ -27,6 +27,7 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
             let other_row = ir.and(ir.not(ir.input(Input::Lane)), ROW);
             Route { group: 2 * ROW, index: ir.or(other_row, ir.and(index, ROW - 1)) }
         }),
+        VPermlane64B32 => swap_halves(cx),
         DsSwizzleB32 => swizzle(cx),
         DsBpermuteB32 => addressed_lanes(cx).and_then(|route| gather(cx, 2, route)),
         DsPermuteB32 => scatter(cx),
@@ -106,6 +107,16 @@ fn permute_rows(cx: &mut Context, reroute: fn(&Builder, Route) -> Route) -> Lift
     cx.write(0, B32, ir.select(receives, route.fetch(ir, value), otherwise))
 }
 
+/// A wave of 32 has no other half, and does nothing.
+fn swap_halves(cx: &mut Context) -> Lifted {
+    let (ir, value) = (cx.ir, all_lanes(cx, 1)?);
+    if ir.lanes() == 32 {
+        return cx.vector(0, None).map(drop);
+    }
+    let route = Route { group: 64, index: ir.xor(ir.input(Input::Lane), 32) };
+    cx.write(0, B32, route.fetch(ir, value))
+}
+
 /// An inactive lane gives zero.
 fn gather(cx: &mut Context, source: usize, route: Route) -> Lifted {
     let value = route.fetch(cx.ir, all_lanes(cx, source)?);
@@ -115,7 +126,7 @@ fn gather(cx: &mut Context, source: usize, route: Route) -> Lifted {
 /// The lane that each lane's byte address names.
 fn addressed_lanes(cx: &mut Context) -> Lifted<Route> {
     let address = cx.ir.add(cx.read(1, B32)?, cx.modifiers.number("offset") as u32);
-    let group = cx.wave.generation.permute_lanes.min(cx.ir.lanes());
+    let group = cx.wave.generation.alu.permute_lanes.min(cx.ir.lanes());
     Ok(Route { group, index: cx.ir.shr(address, 2) })
 }
 
@@ -149,7 +160,8 @@ fn swizzle_route(ir: &Builder, pattern: Structured) -> Option<Route> {
     if let Some(quads) = Route::by_parts(ir, QUAD, pattern) {
         return Some(quads);
     }
-    let (kept, rest) = pattern.split_off("fft")?;
+    // Before gfx9 there is no such mode.
+    let (kept, rest) = pattern.split_off("fft").unwrap_or((0, pattern));
     if rest.part("fft").is_some() {
         let reversed = ir.shr(reverse(ir, lane), u32::BITS - GROUP.ilog2());
         return route(ir.or(ir.shr(reversed, kept.count_ones()), ir.and(lane, kept)));

@@ -13,9 +13,16 @@ pub(super) fn reason(opcode: Opcode) -> Reason {
         }
         SRfeB64 | SRfeRestoreB64 | SEndpgmSaved => "belongs in a trap handler, and none runs here",
         SSethalt | SSendmsghalt | SSetkill => "halts or kills the wave for a debugger or a driver",
+        SSendmsgRtnB32 | SSendmsgRtnB64 => "asks hardware outside the compute unit for its state",
         SSendmsg => "sends a message to hardware outside the compute unit",
         SCodeEnd | VIllegal => "is defined to raise an illegal-instruction exception",
         SEndpgmOrderedPsDone => "needs a fragment shader",
+        LdsParamLoad | LdsDirectLoad => "needs a fragment shader's attributes",
+        DsAddGsRegRtn | DsSubGsRegRtn => "counts what a geometry shader has streamed out",
+        DsBvhStackRtnB32 => "keeps the stack of a ray's traversal, and ray tracing is not modelled",
+        _ if opcode.name().starts_with("v_wmma_") => {
+            "multiplies matrices across a wave, and matrix instructions are not modelled"
+        }
         _ if opcode.name().starts_with("v_interp_") => "needs a fragment shader's attributes",
         VScreenPartition4seB32 => {
             "looks up which of the chip's shader engines cover a rectangle, and there are none here"
@@ -36,6 +43,7 @@ pub(super) fn modifier(cx: &mut Context) -> Option<Reason> {
     Some(Reason::NoMeaning(match cx.instruction().family() {
         "ds" if cx.modifiers.flag("gds") => match cx.opcode {
             DsOrderedCount => "counts in the GDS in the order in which the hardware launches waves",
+            DsAddGsRegRtn | DsSubGsRegRtn => return Some(reason(cx.opcode)),
             _ if cx.opcode.name().starts_with("ds_gws_") => {
                 "synchronizes all waves of a dispatch, which Vulkan need not run at once"
             }

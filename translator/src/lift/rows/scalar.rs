@@ -120,6 +120,7 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         SSextI32I16 => cx.plain(B32, |ir, [a]| ir.piece(a, 0, 16, true)),
         SPackLlB32B16 => cx.plain(B32, |ir, [a, b]| ir.join_halves(a, b)),
         SPackLhB32B16 => cx.plain(B32, |ir, [a, b]| ir.replace_piece(b, 0, 16, a)),
+        SPackHlB32B16 => cx.plain(B32, |ir, [a, b]| ir.join_halves(ir.shr(a, 16), b)),
         SPackHhB32B16 => cx.plain(B32, |ir, [a, b]| ir.replace_piece(b, 0, 16, ir.shr(a, 16))),
 
         SBrevB32 => cx.plain(B32, |ir, [a]| reverse(ir, a)),

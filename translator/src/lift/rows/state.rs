@@ -6,7 +6,7 @@ use wavelift_decoder::Opcode::*;
 use crate::Reason;
 use crate::Register::M0;
 use crate::interface::{FaultKind, PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::ir::Value;
+use crate::ir::{Input, Value};
 use crate::lift::context::{Context, Lifted, Relative};
 use crate::lift::kind::{B32, B64, Kind};
 use crate::lift::place::{Lanes, Place};
@@ -19,6 +19,7 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
     // The `_2` forms have an offset for each side.
     let split = || [0, 16].map(|start| Some(ir.piece(wave.get(M0), start, 10, false)));
     Some(match cx.opcode {
+        SGetWaveidInWorkgroup => cx.write(0, B32, ir.input(Input::Wave)),
         SGetregB32 => get_register(cx),
         SSetregB32 => cx.read_scalar(1, B32).and_then(|value| set_register(cx, value)),
         SSetregImm32B32 => cx.immediate(1).and_then(|it| set_register(cx, ir.u32(it as u32))),
@@ -45,6 +46,7 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VMovrelsdB32 => move_relative(cx, File::Vector, B32, [m0(), m0()]),
         VMovrelsd2B32 => move_relative(cx, File::Vector, B32, split()),
         VSwapB32 => swap(cx, [cx.relative.sources[0], cx.relative.destination]),
+        VSwapB16 => swap_halves(cx),
         VSwaprelB32 => swap(cx, split()),
         _ => return None,
     })
@@ -55,7 +57,7 @@ enum Hardware {
     Mode,
     /// The top 16 bits of the private aperture, and above them those of the shared one.
     Apertures,
-    ScratchBase,
+    FlatScratch(Place),
 }
 
 /// What a `hwreg` operand names. The apertures cannot be written.
@@ -65,7 +67,8 @@ fn hardware(cx: &mut Context, index: usize, writes: bool) -> Lifted<(Hardware, F
     let which = match register.word("id") {
         Some("HW_REG_MODE") => Hardware::Mode,
         Some("HW_REG_SH_MEM_BASES") if !writes => Hardware::Apertures,
-        Some("HW_REG_FLAT_SCR_LO" | "HW_REG_FLAT_SCR_HI") => Hardware::ScratchBase,
+        Some("HW_REG_FLAT_SCR_LO") => Hardware::FlatScratch(cx.flat_scratch()[0]),
+        Some("HW_REG_FLAT_SCR_HI") => Hardware::FlatScratch(cx.flat_scratch()[1]),
         _ => return Err(refusal()),
     };
     let (start, width) = register.part("offset").zip(register.part("size")).ok_or_else(refusal)?;
@@ -77,7 +80,7 @@ fn get_register(cx: &mut Context) -> Lifted {
     let word = match which {
         Hardware::Mode => cx.wave.get(State::Mode),
         Hardware::Apertures => cx.ir.u32(SHARED_APERTURE | PRIVATE_APERTURE >> 16),
-        Hardware::ScratchBase => cx.wave.read(Place::ScratchBase(cx.offset), Lanes::All),
+        Hardware::FlatScratch(place) => cx.wave.read(place, Lanes::All),
     };
     cx.write(0, B32, cx.ir.piece(word, start, width, false))
 }
@@ -85,11 +88,12 @@ fn get_register(cx: &mut Context) -> Lifted {
 fn set_register(cx: &mut Context, value: Value) -> Lifted {
     match hardware(cx, 0, true)? {
         (Hardware::Mode, field) => set_mode(cx, field, value),
-        (_, Field { start, width }) => {
-            let word = cx.ir.replace_piece(cx.ir.u32(0), start, width, value);
-            cx.wave.write(Place::ScratchBase(cx.offset), Lanes::All, word);
+        (Hardware::FlatScratch(place), Field { start, width }) => {
+            let word = cx.ir.replace_piece(cx.wave.read(place, Lanes::All), start, width, value);
+            cx.wave.write(place, Lanes::All, word);
             Ok(())
         }
+        (Hardware::Apertures, _) => Err(cx.bad_operand(0)),
     }
 }
 
@@ -102,12 +106,12 @@ fn set_to_immediate(cx: &mut Context, field: Field) -> Lifted {
 fn set_mode(cx: &mut Context, Field { start, width }: Field, value: Value) -> Lifted {
     let (ir, wave) = (cx.ir, cx.wave);
     let mode = ir.replace_piece(wave.get(State::Mode), start, width, value);
-    let unmodelled = ir.and(mode, !wave.generation.mode_bits);
+    let unmodelled = ir.and(mode, !wave.generation.alu.mode_bits);
     if ir.known(unmodelled).ones != 0 {
         return Err(Reason::Mode(ir.known(unmodelled).ones as u32));
     }
     ir.fault((cx.offset, FaultKind::Mode), ir.ne(unmodelled, 0), ir.zero_extend(unmodelled));
-    let mode = ir.and(mode, wave.generation.mode_bits);
+    let mode = ir.and(mode, wave.generation.alu.mode_bits);
     wave.set(State::Mode, mode);
     cx.effect.mode = ir.known(mode);
     Ok(())
@@ -131,6 +135,9 @@ fn set_indexed_operands(cx: &mut Context, index: usize) -> Lifted {
 type Offsets = [Option<Value>; 2];
 
 fn move_relative(cx: &mut Context, file: File, kind: Kind, [from, to]: Offsets) -> Lifted {
+    if cx.relative.destination.is_some() {
+        return Err(Reason::NoMeaning("the manuals do not say what it does while indexing is on"));
+    }
     for (index, offset) in [to, from].into_iter().enumerate() {
         if offset.is_some() {
             cx.require(index, file)?;
@@ -145,5 +152,17 @@ fn swap(cx: &mut Context, [from, to]: Offsets) -> Lifted {
     let [first, second] = places.map(|place| cx.wave.read(place, Lanes::Active));
     cx.wave.write(places[0], Lanes::Active, second);
     cx.wave.write(places[1], Lanes::Active, first);
+    Ok(())
+}
+
+/// The two may be halves of one register.
+fn swap_halves(cx: &mut Context) -> Lifted {
+    let (ir, wave, places) = (cx.ir, cx.wave, [cx.vector(0, None)?, cx.vector(1, None)?]);
+    let starts = [0, 1].map(|index| if cx.take_half(index) { 16 } else { 0 });
+    let halves = [1, 0].map(|other| ir.shr(wave.read(places[other], Lanes::Active), starts[other]));
+    for ((place, start), half) in places.into_iter().zip(starts).zip(halves) {
+        let word = ir.replace_piece(wave.read(place, Lanes::Active), start, 16, half);
+        wave.write(place, Lanes::Active, word);
+    }
     Ok(())
 }

@@ -19,6 +19,8 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VDot4U32U8 => dot_of_pieces(cx, 8, B32),
         VDot8I32I4 => dot_of_pieces(cx, 4, I32),
         VDot8U32U4 => dot_of_pieces(cx, 4, B32),
+        VDot4I32Iu8 => dot_of_any_signs(cx, 8),
+        VDot8I32Iu4 => dot_of_any_signs(cx, 4),
         VDot2F32F16 | VDot2cF32F16 => dot_of_floats(cx),
 
         VSadU8 => accumulate(cx, BYTES),
@@ -58,16 +60,11 @@ fn sum(ir: &Builder, terms: impl Iterator<Item = Value>) -> Value {
     terms.fold(ir.u32(0), |sum, term| ir.add(sum, term))
 }
 
-/// The third source, or the destination in the forms that have only two.
-fn addend(cx: &mut Context, kind: Kind) -> Lifted<Value> {
-    if cx.operand_count() > 3 { cx.read(3, kind) } else { cx.read_destination(kind) }
-}
-
 fn dot(cx: &mut Context, result: Kind, pairs: impl Iterator<Item = [Value; 2]>) -> Lifted {
     let (ir, exact) = (cx.ir, cx.exact());
     let widen = |word| exact.widen(word, result.is_signed());
     let add = |sum, [a, b]: [Value; 2]| ir.add(sum, ir.mul(widen(a), widen(b)));
-    let total = pairs.fold(widen(addend(cx, result)?), add);
+    let total = pairs.fold(widen(cx.read_addend(result)?), add);
     cx.write(0, result, exact.narrow(total, result))
 }
 
@@ -81,6 +78,15 @@ fn dot_of_pieces(cx: &mut Context, width: u32, result: Kind) -> Lifted {
     dot(cx, result, pairs)
 }
 
+/// `neg_lo` says which sources are signed.
+fn dot_of_any_signs(cx: &mut Context, width: u32) -> Lifted {
+    let (ir, words) = (cx.ir, cx.sources(1, [B32; 2])?);
+    let signs = [0, 1].map(|source| cx.modifiers.element("neg_lo", source));
+    let pair =
+        |n: u32| [0, 1].map(|source| ir.piece(words[source], n * width, width, signs[source]));
+    dot(cx, I32, (0..32 / width).map(pair))
+}
+
 /// AMD does not say how a card rounds between the terms, so this follows the pseudocode's order.
 /// In every mode it rounds to nearest even, keeps `f16` denormals and flushes `f32` ones.
 fn dot_of_floats(cx: &mut Context) -> Lifted {
@@ -88,7 +94,7 @@ fn dot_of_floats(cx: &mut Context) -> Lifted {
     let fp = Floats { flush_results: true, ..Floats::new(cx.ir, Format::Single) };
     let pairs = cx.each_half(|cx| cx.sources(1, [Kind::Unflushed(Format::Half); 2]))?;
     let [low, high] = pairs.map(|pair| pair.map(|x| fp.convert(Format::Half, x)));
-    let mut addend = fp.flushed(addend(cx, Kind::Unflushed(Format::Single))?);
+    let mut addend = fp.flushed(cx.read_addend(Kind::Unflushed(Format::Single))?);
     // LLVM negates the addend with `neg_lo` alone or with both.
     match ["neg_lo", "neg_hi"].map(|name| cx.modifiers.element(name, 2)) {
         [true, _] => addend = fp.negated(addend),

@@ -1,4 +1,4 @@
-//! Vector integer arithmetic and logic. Opcodes that a later generation renamed share a row.
+//! Vector integer arithmetic and logic.
 
 use wavelift_decoder::Opcode::*;
 
@@ -17,24 +17,27 @@ use crate::numerics::Format;
 pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
     Some(match cx.opcode {
         VMovB32 => cx.bounded(B32, |_, [a]| a),
-        VCndmaskB32 => conditional_move(cx),
+        VMovB16 => cx.refuse_inline_float(1).and_then(|()| cx.bounded(U16, |_, [a]| a)),
+        VCndmaskB32 => conditional_move(cx, B32, Format::Single),
+        VCndmaskB16 => [1, 2].into_iter().try_for_each(|index| cx.refuse_inline_float(index))
+            .and_then(|()| conditional_move(cx, U16, Format::Half)),
 
-        VAddU16 | VAddNcU16 => cx.saturating(U16, [U16; 2], ADD),
-        VAddI16 | VAddNcI16 => cx.saturating(I16, [I16; 2], ADD),
-        VAddU32 | VAddNcU32 => cx.saturating(B32, [B32; 2], ADD),
-        VAddI32 | VAddNcI32 => cx.saturating(I32, [I32; 2], ADD),
-        VSubU16 | VSubNcU16 => cx.saturating(U16, [U16; 2], SUB),
-        VSubI16 | VSubNcI16 => cx.saturating(I16, [I16; 2], SUB),
-        VSubU32 | VSubNcU32 => cx.saturating(B32, [B32; 2], SUB),
-        VSubI32 | VSubNcI32 => cx.saturating(I32, [I32; 2], SUB),
+        VAddU16 => cx.saturating(U16, [U16; 2], ADD),
+        VAddI16 => cx.saturating(I16, [I16; 2], ADD),
+        VAddU32 => cx.saturating(B32, [B32; 2], ADD),
+        VAddI32 => cx.saturating(I32, [I32; 2], ADD),
+        VSubU16 => cx.saturating(U16, [U16; 2], SUB),
+        VSubI16 => cx.saturating(I16, [I16; 2], SUB),
+        VSubU32 => cx.saturating(B32, [B32; 2], SUB),
+        VSubI32 => cx.saturating(I32, [I32; 2], SUB),
         VSubrevU16 => cx.saturating(U16, [U16; 2], |ir, [a, b]| ir.sub(b, a)),
-        VSubrevU32 | VSubrevNcU32 => cx.saturating(B32, [B32; 2], |ir, [a, b]| ir.sub(b, a)),
+        VSubrevU32 => cx.saturating(B32, [B32; 2], |ir, [a, b]| ir.sub(b, a)),
         VAddCoU32 => cx.with_carry((B32, TO_MOST), [B32; 2], add_carry),
         VSubCoU32 => cx.with_carry((B32, TO_ZERO), [B32; 2], sub_borrow),
         VSubrevCoU32 => cx.with_carry((B32, TO_ZERO), [B32; 2], |ir, [a, b]| sub_borrow(ir, [b, a])),
-        VAddcCoU32 | VAddCoCiU32 => cx.carry_chain(TO_MOST, |ir, it| chained(ir, add_carry, it)),
-        VSubbCoU32 | VSubCoCiU32 => cx.carry_chain(TO_ZERO, |ir, it| chained(ir, sub_borrow, it)),
-        VSubbrevCoU32 | VSubrevCoCiU32 => {
+        VAddcCoU32 => cx.carry_chain(TO_MOST, |ir, it| chained(ir, add_carry, it)),
+        VSubbCoU32 => cx.carry_chain(TO_ZERO, |ir, it| chained(ir, sub_borrow, it)),
+        VSubbrevCoU32 => {
             cx.carry_chain(TO_ZERO, |ir, [a, b, c]| chained(ir, sub_borrow, [b, a, c]))
         }
         VAdd3U32 => cx.plain(B32, |ir, [a, b, c]| ir.add(ir.add(a, b), c)),
@@ -77,11 +80,19 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VMax3U16 => cx.bounded(U16, |ir, [a, b, c]| Unsigned.max(ir, Unsigned.max(ir, a, b), c)),
         VMax3I32 => cx.bounded(I32, |ir, [a, b, c]| Signed.max(ir, Signed.max(ir, a, b), c)),
         VMax3U32 => cx.bounded(B32, |ir, [a, b, c]| Unsigned.max(ir, Unsigned.max(ir, a, b), c)),
+        VMinmaxI32 => cx.bounded(I32, |ir, [a, b, c]| Signed.max(ir, Signed.min(ir, a, b), c)),
+        VMinmaxU32 => cx.bounded(B32, |ir, [a, b, c]| Unsigned.max(ir, Unsigned.min(ir, a, b), c)),
+        VMaxminI32 => cx.bounded(I32, |ir, [a, b, c]| Signed.min(ir, Signed.max(ir, a, b), c)),
+        VMaxminU32 => cx.bounded(B32, |ir, [a, b, c]| Unsigned.min(ir, Unsigned.max(ir, a, b), c)),
         VMed3I16 => cx.bounded(I16, |ir, sources| Signed.median(ir, sources)),
         VMed3U16 => cx.bounded(U16, |ir, sources| Unsigned.median(ir, sources)),
         VMed3I32 => cx.bounded(I32, |ir, sources| Signed.median(ir, sources)),
         VMed3U32 => cx.bounded(B32, |ir, sources| Unsigned.median(ir, sources)),
 
+        VNotB16 => cx.bounded(U16, |ir, [a]| ir.not(a)),
+        VAndB16 => cx.bounded(U16, |ir, [a, b]| ir.and(a, b)),
+        VOrB16 => cx.bounded(U16, |ir, [a, b]| ir.or(a, b)),
+        VXorB16 => cx.bounded(U16, |ir, [a, b]| ir.xor(a, b)),
         VNotB32 => cx.bounded(B32, |ir, [a]| ir.not(a)),
         VAndB32 => cx.bounded(B32, |ir, [a, b]| ir.and(a, b)),
         VOrB32 => cx.bounded(B32, |ir, [a, b]| ir.or(a, b)),
@@ -100,6 +111,12 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VLshlrevB64 => cx.mixed(B64, [B32, B64], |ir, [by, a]| ir.shl(a, by)),
         VLshrrevB64 => cx.mixed(B64, [B32, B64], |ir, [by, a]| ir.shr(a, by)),
         VAshrrevI64 => cx.mixed(I64, [B32, I64], |ir, [by, a]| ir.sar(a, by)),
+        VLshlB32 => cx.plain(B32, |ir, [a, by]| ir.shl(a, by)),
+        VLshrB32 => cx.plain(B32, |ir, [a, by]| ir.shr(a, by)),
+        VAshrI32 => cx.plain(I32, |ir, [a, by]| ir.sar(a, by)),
+        VLshlB64 => cx.mixed(B64, [B64, B32], |ir, [a, by]| ir.shl(a, by)),
+        VLshrB64 => cx.mixed(B64, [B64, B32], |ir, [a, by]| ir.shr(a, by)),
+        VAshrI64 => cx.mixed(I64, [I64, B32], |ir, [a, by]| ir.sar(a, by)),
 
         VBfeU32 => cx.plain(B32, |ir, [a, at, width]| field(ir, a, at, ir.and(width, 31), false)),
         VBfeI32 => cx.plain(B32, |ir, [a, at, width]| field(ir, a, at, ir.and(width, 31), true)),
@@ -123,10 +140,10 @@ const MUL: fn(&Builder, [Value; 2]) -> Value = |ir, [a, b]| ir.mul(a, b);
 const MAD: fn(&Builder, [Value; 3]) -> Value = |ir, [a, b, c]| ir.add(ir.mul(a, b), c);
 
 /// A source is a float to `neg` and `abs`, and is otherwise plain bits.
-fn conditional_move(cx: &mut Context) -> Lifted {
+fn conditional_move(cx: &mut Context, result: Kind, format: Format) -> Lifted {
     let condition = cx.read_mask(3)?;
     cx.modifiers.accept("clamp");
-    cx.mixed(B32, [Kind::Unflushed(Format::Single); 2], |ir, [a, b]| ir.select(condition, b, a))
+    cx.mixed(result, [Kind::Unflushed(format); 2], |ir, [a, b]| ir.select(condition, b, a))
 }
 
 fn high_product(cx: &mut Context, kind: Kind) -> Lifted {

@@ -33,7 +33,7 @@ impl Change {
         use Change::*;
         Some(match name {
             "swap" | "wrxchg" => Native(Atomic::Swap),
-            "cmpswap" | "cmpst" => Native(Atomic::CompareSwap),
+            "cmpswap" | "cmpst" | "cmpstore" => Native(Atomic::CompareSwap),
             "add" => Native(Atomic::Add),
             "sub" => Native(Atomic::Sub),
             "smin" => Native(Atomic::MinSigned),
@@ -50,10 +50,10 @@ impl Change {
             "mskor" => MaskOr,
             "wrap" => Wrap,
             "condxchg32" => SwapMarked,
-            "fadd" => FloatAdd,
+            "fadd" | "add_f32" => FloatAdd,
             "fmin" => FloatMin,
             "fmax" => FloatMax,
-            "fcmpswap" | "fcmpst" => FloatCompareSwap,
+            "fcmpswap" | "fcmpst" | "fcmpstore" => FloatCompareSwap,
             _ => return None,
         })
     }

@@ -2,24 +2,27 @@
 
 use super::operation::scatter;
 use super::{Operation, Part, Shape, WORD, local};
+use crate::Reason;
 use crate::descriptor::{self, Slot, scratch_descriptor};
 use crate::interface::FaultKind;
 use crate::ir::{Builder, Input, Space, Type, Value, Width};
-use crate::lift::Buffers;
 use crate::lift::access::Request;
 use crate::lift::context::{Context, Lifted};
+use crate::lift::generation::{Buffers, Formats, InRecord, RangeRule, Swizzling};
+use crate::lift::kind::B64;
 
 /// A descriptor's words. They are often known only when the code runs.
 #[derive(Clone, Copy)]
 pub(super) struct Descriptor<'a> {
     ir: &'a Builder,
     words: [Value; 4],
+    pub rules: &'static Buffers,
 }
 
 impl<'a> Descriptor<'a> {
     pub fn read(cx: &mut Context<'a>, name: &str) -> Lifted<Self> {
-        let words = cx.data(name, 4)?;
-        Ok(Descriptor { ir: cx.ir, words: std::array::from_fn(|index| words[index]) })
+        let (words, rules) = (cx.data(name, 4)?, &cx.wave.generation.buffers);
+        Ok(Descriptor { ir: cx.ir, words: std::array::from_fn(|index| words[index]), rules })
     }
 
     pub fn get(self, (word, field): Slot) -> Value {
@@ -28,6 +31,30 @@ impl<'a> Descriptor<'a> {
 
     pub fn has(self, slot: Slot) -> Value {
         self.ir.ne(self.get(slot), 0)
+    }
+
+    /// Its format, as a typed instruction would give it.
+    pub fn format(self) -> Value {
+        match self.rules.formats {
+            Formats::Pairs => {
+                let number = self.ir.shl(self.get(descriptor::NUMBER_FORMAT), 4);
+                self.ir.or(number, self.get(descriptor::DATA_FORMAT))
+            }
+            Formats::Listed | Formats::Thinned => self.get(descriptor::FORMAT),
+            Formats::Renumbered => self.get(descriptor::SHORT_FORMAT),
+        }
+    }
+
+    /// The size of a swizzled record's pieces, as a power of two.
+    fn piece_bits(self) -> Value {
+        let ir = self.ir;
+        match self.rules.swizzling {
+            Swizzling::Sized => ir.add(self.get(descriptor::ELEMENT_SIZE), 1),
+            Swizzling::Words => ir.u32(2),
+            Swizzling::Indexed => {
+                ir.select(ir.eq(self.get(descriptor::SWIZZLE_SIZE), 3), ir.u32(4), 2)
+            }
+        }
     }
 
     /// Its 48 bits are extended by their sign.
@@ -76,6 +103,8 @@ pub(super) struct Address<'a> {
     is_formatted: bool,
     index: Option<Value>,
     offset: Value,
+    /// With `addr64`, what each lane adds to the base. Nothing is then out of range.
+    pointer: Option<Value>,
     /// It is added last, and is not swizzled.
     scalar: Value,
 }
@@ -86,6 +115,11 @@ impl<'a> Address<'a> {
         cx.take_absent();
         let [has_index, has_offset] = ["idxen", "offen"].map(|name| cx.modifiers.flag(name));
         let count = usize::from(has_index) + usize::from(has_offset);
+        let pointer = match cx.modifiers.flag("addr64") {
+            true if count == 0 => Some(cx.read(cx.named("vaddr")?, B64)?),
+            true => return Err(Reason::NoMeaning("addr64 allows no index or offset register")),
+            false => None,
+        };
         let words = if count == 0 { Vec::new() } else { cx.data("vaddr", count)? };
         let offset = if has_offset { words[count - 1] } else { ir.u32(0) };
         let address = Address {
@@ -94,6 +128,7 @@ impl<'a> Address<'a> {
             is_formatted,
             index: has_index.then(|| words[0]),
             offset: ir.add(offset, cx.displacement()),
+            pointer,
             scalar: cx.term("soffset")?,
         };
         address.reject_unmodelled(cx);
@@ -102,12 +137,20 @@ impl<'a> Address<'a> {
 
     fn reject_unmodelled(self, cx: &Context) {
         let (ir, it) = (cx.ir, self.descriptor);
-        let mut is_unmodelled = it.has(descriptor::TYPE);
-        if cx.wave.generation.buffers == Buffers::Gfx10 {
+        let fields = it.rules.unmodelled.iter().map(|&slot| it.has(slot));
+        let mut is_unmodelled = fields.fold(ir.bool(false), |any, has| ir.or(any, has));
+        if let RangeRule::Selected(InRecord::StartsNoLater | InRecord::StartsBefore) =
+            it.rules.range
+        {
             // The manual has all offsets beyond a stride of zero, and AMD's emulator has not.
-            let is_open = ir.eq(ir.or(it.get(descriptor::RANGE_RULE), self.stride(cx)), 0);
-            let has_data = ir.and(self.is_bound(cx), it.has(descriptor::RECORDS));
+            let is_open = ir.eq(ir.or(it.get(descriptor::RANGE_RULE), self.stride()), 0);
+            let has_data = ir.and(self.is_bound(), it.has(descriptor::RECORDS));
             is_unmodelled = ir.or(is_unmodelled, ir.and(is_open, has_data));
+        }
+        if self.pointer.is_some() {
+            // No manual says whether these apply.
+            let is_arranged = ir.or(it.has(descriptor::SWIZZLES), it.has(descriptor::ADDS_LANE));
+            is_unmodelled = ir.or(is_unmodelled, is_arranged);
         }
         // These would lead to the scratch memory of other lanes.
         let strays = ir.and(self.scratch_start(), 4 * ir.lanes() - 1);
@@ -121,29 +164,45 @@ impl<'a> Address<'a> {
         let mut parts = vec![self.in_scratch(cx, shape, 0).into()];
         for first in (0..shape.pieces).filter(|_| ir.as_constant(self.is_scratch) != Some(1)) {
             let start = first * width.bytes();
-            let is_inside = self.is_inside(cx, start, ir.u32(width.bytes()));
+            let is_inside = self.is_inside(start, ir.u32(width.bytes()));
             let request = self.in_buffer(cx, width, start).only_if(ir, is_inside);
-            if first == 0 {
-                reject_misaligned(cx, request, self.is_split(ir.u32(width.bytes())));
+            if first == 0 || self.descriptor.rules.swizzling != Swizzling::Words {
+                reject_misaligned(cx, request, self.is_split(start, ir.u32(width.bytes())));
             }
             parts.push(Part { first: first as usize, request });
         }
         parts
     }
 
-    /// Whether a piece of this size would run on into a word of another swizzled record.
-    fn is_split(self, bytes: Value) -> Value {
-        let ir = self.descriptor.ir;
-        let end = ir.add(ir.and(self.offset, 3), bytes);
-        ir.and(self.descriptor.has(descriptor::SWIZZLES), ir.gt(end, 4))
+    fn is_swizzled(self) -> Value {
+        let (ir, it) = (self.descriptor.ir, self.descriptor);
+        if it.rules.swizzling != Swizzling::Indexed {
+            return it.has(descriptor::SWIZZLES);
+        }
+        ir.and(it.has(descriptor::SWIZZLE_SIZE), self.is_indexed())
     }
 
-    /// From gfx10 on, an element has to be aligned to its size, or to a word if it is larger.
+    /// By a register or by the lane's number.
+    fn is_indexed(self) -> Value {
+        let ir = self.descriptor.ir;
+        ir.or(ir.bool(self.index.is_some()), self.descriptor.has(descriptor::ADDS_LANE))
+    }
+
+    /// Whether so many bytes from `start` on would run into a piece of another swizzled record.
+    fn is_split(self, start: u32, bytes: Value) -> Value {
+        let ir = self.descriptor.ir;
+        let piece = ir.shl(ir.u32(1), self.descriptor.piece_bits());
+        let end = ir.add(ir.and(ir.add(self.offset, start), ir.sub(piece, 1)), bytes);
+        ir.and(self.is_swizzled(), ir.gt(end, piece))
+    }
+
     fn check_element(self, cx: &Context, bytes: Value, is_inside: Value) {
         let (ir, piece) = (cx.ir, cx.ir.min(bytes, 4));
         let in_buffer = self.in_buffer(cx, Width::Byte, 0).only_if(ir, is_inside);
-        reject_misaligned(cx, in_buffer, self.is_split(piece));
-        if cx.wave.generation.buffers == Buffers::Gfx10 {
+        let is_split = |start| ir.and(ir.gt(bytes, start), self.is_split(start, piece));
+        let words = if self.descriptor.rules.swizzling == Swizzling::Words { 1 } else { 4 };
+        (0..words).for_each(|word| reject_misaligned(cx, in_buffer, is_split(4 * word)));
+        if self.descriptor.rules.aligns_elements {
             for request in [self.in_scratch(cx, WORD, 0), in_buffer] {
                 let excess = ir.and(ir.words(request.address)[0], ir.sub(piece, 1));
                 reject_misaligned(cx, request, ir.ne(excess, 0));
@@ -154,7 +213,7 @@ impl<'a> Address<'a> {
     /// The words of an element of 1, 2, 4, 8, 12 or 16 bytes, which is in range as a whole or not
     /// at all.
     pub fn element(self, cx: &Context, bytes: Value) -> Vec<Part> {
-        let (ir, is_inside) = (cx.ir, self.is_inside(cx, 0, bytes));
+        let (ir, is_inside) = (cx.ir, self.is_inside(0, bytes));
         self.check_element(cx, bytes, is_inside);
         let small = [Width::Byte, Width::Short].map(|it| (0, it, ir.eq(bytes, it.bytes())));
         let words = (0..4).map(|first| (first, Width::Word, ir.gt(bytes, 4 * first + 3)));
@@ -178,74 +237,96 @@ impl<'a> Address<'a> {
         shape.at(cx, Space::Private, address).only_if(ir, self.is_scratch)
     }
 
-    /// On gfx9, `add_tid` makes the data format the top of the stride, where no format is needed.
-    fn has_long_stride(self, cx: &Context) -> Value {
-        let may = cx.wave.generation.buffers == Buffers::Gfx9 && !self.is_formatted;
-        cx.ir.and(self.descriptor.has(descriptor::ADDS_LANE), cx.ir.bool(may))
+    fn has_long_stride(self) -> Value {
+        let (ir, it) = (self.descriptor.ir, self.descriptor);
+        let may = it.rules.has_long_stride && !self.is_formatted;
+        ir.and(it.has(descriptor::ADDS_LANE), ir.bool(may))
     }
 
-    fn stride(self, cx: &Context) -> Value {
-        let (ir, it) = (cx.ir, self.descriptor);
+    fn stride(self) -> Value {
+        let (ir, it) = (self.descriptor.ir, self.descriptor);
         let top = ir.shl(it.get(descriptor::DATA_FORMAT), descriptor::STRIDE.1.width);
-        ir.or(it.get(descriptor::STRIDE), ir.select(self.has_long_stride(cx), top, 0))
+        ir.or(it.get(descriptor::STRIDE), ir.select(self.has_long_stride(), top, 0))
     }
 
     /// Without a format, it is a null descriptor, and nothing is in range.
-    pub fn is_bound(self, cx: &Context) -> Value {
-        let has_format = self.descriptor.has(match cx.wave.generation.buffers {
-            Buffers::Gfx9 => descriptor::DATA_FORMAT,
-            Buffers::Gfx10 => descriptor::FORMAT,
-        });
-        cx.ir.or(has_format, self.has_long_stride(cx))
+    pub fn is_bound(self) -> Value {
+        let (ir, it) = (self.descriptor.ir, self.descriptor);
+        let is_pair = it.rules.formats == Formats::Pairs;
+        let format = if is_pair { it.get(descriptor::DATA_FORMAT) } else { it.format() };
+        ir.or(ir.ne(format, 0), self.has_long_stride())
     }
 
     fn record(self) -> Value {
         let (ir, it) = (self.descriptor.ir, self.descriptor);
         let lane = ir.select(it.has(descriptor::ADDS_LANE), ir.input(Input::Lane), 0);
-        self.index.map_or(lane, |index| ir.add(index, lane))
+        match self.index {
+            Some(index) if it.rules.swizzling == Swizzling::Indexed => index,
+            Some(index) => ir.add(index, lane),
+            None => lane,
+        }
     }
 
     /// The piece that is `start` bytes into the access, whether or not it is in range.
     fn in_buffer(self, cx: &Context, width: Width, start: u32) -> Request {
         let (ir, it) = (cx.ir, self.descriptor);
         let [index, stride, offset, scalar] =
-            [self.record(), self.stride(cx), self.offset, self.scalar].map(|x| ir.zero_extend(x));
+            [self.record(), self.stride(), self.offset, self.scalar].map(|x| ir.zero_extend(x));
         let offset = ir.add(offset, start);
 
-        // A group of records is stored word by word.
-        let shift = ir.add(it.get(descriptor::INDEX_STRIDE), 3);
-        let (group, byte) = (ir.shr(index, shift), ir.and(offset, 3));
+        // A group of records is stored piece by piece.
+        let (shift, piece_bits) = (ir.add(it.get(descriptor::INDEX_STRIDE), 3), it.piece_bits());
+        let within = ir.zero_extend(ir.sub(ir.shl(ir.u32(1), piece_bits), 1));
+        let (group, byte) = (ir.shr(index, shift), ir.and(offset, within));
         let row = ir.shl(ir.add(ir.mul(group, stride), ir.sub(offset, byte)), shift);
-        let column = ir.shl(ir.sub(index, ir.shl(group, shift)), 2);
+        let column = ir.shl(ir.sub(index, ir.shl(group, shift)), piece_bits);
         let swizzled = ir.add(row, ir.add(column, byte));
 
-        let linear = ir.add(ir.mul(index, stride), offset);
-        let place = ir.select(it.has(descriptor::SWIZZLES), swizzled, linear);
+        let place = match self.pointer {
+            Some(pointer) => ir.add(pointer, offset),
+            None => ir.select(self.is_swizzled(), swizzled, ir.add(ir.mul(index, stride), offset)),
+        };
         let address = ir.add(ir.add(it.base(), scalar), place);
-        let exists = ir.and(ir.not(self.is_scratch), self.is_bound(cx));
+        let exists = ir.and(ir.not(self.is_scratch), self.is_bound());
         Request::new(cx, Space::Global, address, width, 1).only_if(ir, exists)
     }
 
     /// gfx9's manual leaves the scalar offset and the size out of a check by bytes. AMD's
     /// measurements on that family's later members have both in it, as gfx10's manual has.
-    fn is_inside(self, cx: &Context, start: u32, bytes: Value) -> Value {
-        let (ir, it, stride) = (cx.ir, self.descriptor, self.stride(cx));
+    fn is_inside(self, start: u32, bytes: Value) -> Value {
+        let (ir, it, stride) = (self.descriptor.ir, self.descriptor, self.stride());
+        if self.pointer.is_some() {
+            return ir.bool(true);
+        }
         let records = it.get(descriptor::RECORDS);
         let left = ir.sub(records, ir.min(records, self.scalar));
         let first = ir.add(ir.zero_extend(self.offset), start);
         let end = ir.add(first, ir.zero_extend(bytes));
-        let fits = |size| ir.not(ir.gt(end, ir.zero_extend(size)));
+        let reaches = |place, size| ir.not(ir.gt(place, ir.zero_extend(size)));
+        let fits = |size| reaches(end, size);
         let (has_stride, has_record) = (ir.ne(stride, 0), ir.lt(self.record(), records));
-        match (cx.wave.generation.buffers, self.index) {
-            (Buffers::Gfx9, Some(index)) => {
+        let starts_before = || ir.lt(first, ir.zero_extend(stride));
+        let by_record = || ir.and(has_record, ir.or(ir.not(self.is_indexed()), starts_before()));
+        let is_swizzled = ir.and(self.is_swizzled(), has_stride);
+        match (it.rules.range, self.index) {
+            (RangeRule::ByStride, _) => ir.select(has_stride, by_record(), fits(left)),
+            (RangeRule::BySwizzling, _) => {
+                let records_before = ir.mul(ir.zero_extend(self.record()), ir.zero_extend(stride));
+                ir.select(is_swizzled, by_record(), reaches(ir.add(records_before, end), left))
+            }
+            (RangeRule::ByIndex, Some(index)) => {
                 ir.select(has_stride, ir.lt(index, records), fits(left))
             }
-            (Buffers::Gfx9, None) => ir.or(it.has(descriptor::ADDS_LANE), fits(left)),
-            (Buffers::Gfx10, _) => {
+            (RangeRule::ByIndex, None) => ir.or(it.has(descriptor::ADDS_LANE), fits(left)),
+            (RangeRule::Selected(test), _) => {
+                let is_in_stride = match test {
+                    InRecord::StartsNoLater => reaches(first, stride),
+                    InRecord::StartsBefore => starts_before(),
+                    InRecord::EndsNoLater => fits(stride),
+                };
                 let in_record = ir.and(ir.lt(self.record(), left), fits(stride));
-                let is_swizzled = ir.and(it.has(descriptor::SWIZZLES), has_stride);
                 let rules = [
-                    ir.and(has_record, ir.lt(first, ir.zero_extend(stride))),
+                    ir.and(has_record, is_in_stride),
                     has_record,
                     ir.ne(records, 0),
                     ir.select(is_swizzled, in_record, fits(left)),

@@ -39,6 +39,9 @@ pub(super) fn scratch(cx: &mut Context, operation: Operation) -> Lifted {
 pub(super) fn flat(cx: &mut Context, operation: Operation) -> Lifted {
     let (ir, shape, footprint) = (cx.ir, operation.shape(), cx.wave.layout.footprint());
     let (base, displacement) = (cx.read(cx.named("vaddr")?, B64)?, cx.displacement());
+    if displacement != 0 && !cx.wave.generation.memory.has_flat_offsets {
+        return Err(Reason::NoMeaning("this generation's cards may ignore its offset"));
+    }
     let offset = ir.add(ir.low(base), displacement);
     let mut global = shape.at(cx, Space::Global, ir.add(base, displacement));
     let mut parts = Vec::<Part>::new();

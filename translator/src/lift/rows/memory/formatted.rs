@@ -6,7 +6,6 @@ use super::operation::{gather, scatter};
 use super::texel::Texel;
 use super::{Shape, WORD, choose, local};
 use crate::ir::{Builder, Value};
-use crate::lift::Buffers;
 use crate::lift::context::{Context, Lifted};
 use crate::{Reason, descriptor};
 
@@ -19,38 +18,35 @@ pub(super) struct Formatted {
     components: usize,
     /// The components are halves of registers, from this half on.
     first_half: Option<usize>,
+    /// So many halves lie from one such component to the next.
+    step: usize,
 }
 
 impl Formatted {
     /// From a mnemonic without its first word.
-    pub fn parse(name: &str) -> Option<Formatted> {
+    pub fn parse(cx: &Context, name: &str) -> Option<Formatted> {
         let (verb, rest) = name.split_once("_format_")?;
         let (size, letters) = rest.rsplit_once('_').unwrap_or(("", rest));
         let first_half = size.starts_with("d16").then(|| size.ends_with("_hi").into());
-        Some(Formatted { stores: verb == "store", components: letters.len(), first_half })
+        let step = if cx.wave.generation.buffers.packs_halves { 1 } else { 2 };
+        Some(Formatted { stores: verb == "store", components: letters.len(), first_half, step })
     }
 
     fn registers(self) -> usize {
-        if self.first_half.is_some() { self.components.div_ceil(2) } else { self.components }
+        self.place(self.components - 1).0 + 1
     }
 
     /// A component's register, and its first bit there if it is a half.
     fn place(self, component: usize) -> (usize, Option<u32>) {
-        let half = self.first_half.map(|first| first + component);
+        let half = self.first_half.map(|first| first + self.step * component);
         half.map_or((component, None), |half| (half / 2, Some(half as u32 % 2 * 16)))
     }
 
     pub fn run(self, cx: &mut Context) -> Lifted {
-        let (ir, buffers, address) = (cx.ir, cx.wave.generation.buffers, Address::read(cx, true)?);
+        let (ir, address) = (cx.ir, Address::read(cx, true)?);
         let (it, own) = (address.descriptor, cx.modifiers.structured("format"));
-        let code = match (own, buffers) {
-            (Some(format), _) => ir.u32(format.raw() as u32),
-            (None, Buffers::Gfx9) => {
-                ir.or(ir.shl(it.get(descriptor::NUMBER_FORMAT), 4), it.get(descriptor::DATA_FORMAT))
-            }
-            (None, Buffers::Gfx10) => it.get(descriptor::FORMAT),
-        };
-        let texel = Texel::of(ir, buffers, code);
+        let code = own.map_or_else(|| it.format(), |format| ir.u32(format.raw() as u32));
+        let texel = Texel::of(ir, it.rules.formats, code);
         let selectors = [0, 1, 2, 3].map(|component| match own {
             Some(_) => ir.u32(X + component),
             None => it.get(descriptor::selector(component)),
@@ -63,7 +59,7 @@ impl Formatted {
         } else if ir.as_constant(is_open) == Some(1) {
             return Err(Reason::NoMeaning("the manuals do not define its format for this access"));
         }
-        it.reject(cx, ir.and(address.is_bound(cx), is_open));
+        it.reject(cx, ir.and(address.is_bound(), is_open));
 
         let parts = address.element(cx, texel.bytes());
         if self.stores {
@@ -112,7 +108,7 @@ impl Formatted {
             cx.wave.store(local::by_lane(cx), &components[..1]);
             return Ok(());
         }
-        let mut words = cx.data("vdata", self.registers())?;
+        let mut words = cx.other_halves("vdata", self.registers())?;
         for (component, &value) in components[..self.components].iter().enumerate() {
             let (register, start) = self.place(component);
             let half =

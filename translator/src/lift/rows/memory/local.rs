@@ -43,7 +43,7 @@ pub(super) fn row(cx: &mut Context, name: &str) -> Option<Lifted> {
         ("wrxchg2", _) => swap_pair(cx, atomic_of("swap", rest)?.1, stride),
         _ => {
             let (change, shape) = atomic_of(verb, rest)?;
-            atomic(cx, change, shape)
+            atomic(cx, change, shape, verb == "cmpst")
         }
     })
 }
@@ -60,9 +60,26 @@ fn atomic_of(verb: &str, rest: &str) -> Option<(Change, Shape)> {
     Some((Change::parse(&format!("{prefix}{verb}"))?, Shape { width, pieces: 1 }))
 }
 
+/// An access at an address that the instruction gives.
+fn addressed(cx: &Context, shape: Shape, mut address: Value) -> Request {
+    let (ir, memory, bytes) = (cx.ir, &cx.wave.generation.memory, shape.bytes());
+    if memory.aligns_lds {
+        address = ir.and(address, !(bytes.next_power_of_two() - 1));
+    }
+    let request = shape.at(cx, Space::Local, address);
+    if !memory.m0_limits_lds {
+        return request;
+    }
+    // Compiled code sets no limit, and then the first test folds.
+    let limit = ir.piece(cx.wave.get(M0), 0, 17, false);
+    let is_open = ir.not(ir.lt(limit, cx.wave.layout.footprint().lds_bytes));
+    let fits = ir.and(ir.lt(address, limit), ir.gt(ir.sub(limit, address), bytes - 1));
+    request.only_if(ir, ir.or(is_open, fits))
+}
+
 fn single(cx: &mut Context, shape: Shape) -> Lifted<Request> {
     let address = cx.ir.add(cx.term("addr")?, cx.displacement());
-    Ok(shape.at(cx, Space::Local, address))
+    Ok(addressed(cx, shape, address))
 }
 
 /// The two offsets count in elements.
@@ -70,7 +87,7 @@ fn pair(cx: &mut Context, shape: Shape, stride: u32) -> Lifted<[Request; 2]> {
     let base = cx.term("addr")?;
     Ok(["offset0", "offset1"].map(|name| {
         let offset = cx.modifiers.number(name) as u32 * stride * shape.bytes();
-        shape.at(cx, Space::Local, cx.ir.add(base, offset))
+        addressed(cx, shape, cx.ir.add(base, offset))
     }))
 }
 
@@ -119,10 +136,9 @@ fn swap_pair(cx: &mut Context, shape: Shape, stride: u32) -> Lifted {
     cx.set_data("vdst", &words)
 }
 
-fn atomic(cx: &mut Context, change: Change, shape: Shape) -> Lifted {
+fn atomic(cx: &mut Context, change: Change, shape: Shape, expects_first: bool) -> Lifted {
     let (mut request, mut operands) = (single(cx, shape)?, operands(cx, change.operands(), shape)?);
-    if change.compares() {
-        // Only here does the value expected come first.
+    if expects_first {
         operands.reverse();
     } else if change == Change::SwapMarked {
         request.address = cx.ir.and(request.address, 0xfff8);
@@ -140,8 +156,8 @@ fn from_memory(cx: &mut Context, change: Change, shape: Shape) -> Lifted {
         _ => (ir.piece(register, 0, 17, false), ir.piece(register, 17, 15, true)),
     };
     let words = Shape { width: Word, pieces: shape.registers() as u32 };
-    let operand = cx.wave.load(words.at(cx, Space::Local, ir.add(address, ir.shl(distance, 2))));
-    change.apply(cx, shape.at(cx, Space::Local, address), &[join(ir, &operand)]);
+    let operand = cx.wave.load(addressed(cx, words, ir.add(address, ir.shl(distance, 2))));
+    change.apply(cx, addressed(cx, shape, address), &[join(ir, &operand)]);
     Ok(())
 }
 

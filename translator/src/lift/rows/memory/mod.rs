@@ -50,7 +50,7 @@ fn access(cx: &mut Context) -> Option<Lifted> {
         "global" => flat::global(cx, Operation::parse(name.trim_end_matches("_addtid"))?),
         "flat" => flat::flat(cx, Operation::parse(name)?),
         "scratch" => flat::scratch(cx, Operation::parse(name)?),
-        "buffer" | "tbuffer" if name.contains("_format_") => Formatted::parse(name)?.run(cx),
+        "buffer" | "tbuffer" if name.contains("_format_") => Formatted::parse(cx, name)?.run(cx),
         "buffer" => buffer::untyped(cx, Operation::parse(name)?),
         "ds" => local::row(cx, name)?,
         "s" => scalar::row(cx, name)?,
@@ -108,6 +108,12 @@ impl Context<'_> {
     fn data(&mut self, name: &str, count: usize) -> Lifted<Vec<Value>> {
         let places = self.places(self.named(name)?, count, None)?.into_iter();
         Ok(places.map(|place| self.wave.read(place, Lanes::Active)).collect())
+    }
+
+    /// What a load of halves leaves in the rest of an operand.
+    fn other_halves(&mut self, name: &str, count: usize) -> Lifted<Vec<Value>> {
+        let is_kept = self.wave.generation.buffers.packs_halves && !self.wave.layout.sram_ecc;
+        if is_kept { self.data(name, count) } else { Ok(vec![self.ir.u32(0); count]) }
     }
 
     fn set_data(&mut self, name: &str, words: &[Value]) -> Lifted {

@@ -52,7 +52,7 @@ impl Transfer {
         let (ir, mut words) = (cx.ir, gather(cx, self.shape, parts));
         words[0] = self.extended(ir, words[0]);
         if let Some(start) = self.half {
-            words[0] = ir.replace_piece(cx.data(name, 1)?[0], start, 16, words[0]);
+            words[0] = ir.replace_piece(cx.other_halves(name, 1)?[0], start, 16, words[0]);
         }
         cx.set_data(name, &words)
     }
@@ -129,7 +129,7 @@ fn cache_bits(cx: &mut Context) -> (bool, bool) {
 /// The pieces, zero-extended.
 pub(super) fn gather(cx: &mut Context, shape: Shape, parts: &[Part]) -> Vec<Value> {
     let (glc, slc) = cache_bits(cx);
-    let is_coherent = glc && !(slc && cx.wave.generation.streams_with_glc);
+    let is_coherent = glc && !(slc && cx.wave.generation.memory.streams_with_glc);
     let mut pieces = vec![cx.ir.u32(0); shape.pieces as usize];
     for &Part { first, request } in parts {
         let loaded = cx.wave.load(Request { is_coherent, ..request });

@@ -30,6 +30,7 @@ fn offsets(cx: &mut Context) -> Lifted<[Value; 2]> {
         Some(index) => cx.immediate(index)?,
         None => cx.modifiers.number("offset"),
     };
+    let constant = constant * i64::from(cx.wave.generation.memory.scalar_offset_unit);
     Ok([cx.ir.u64(constant as u64), cx.ir.zero_extend(cx.term("soffset")?)])
 }
 

@@ -2,7 +2,7 @@
 //! known only when the code runs, so it is made of values, and a known one folds.
 
 use crate::ir::{Builder, Value};
-use crate::lift::Buffers;
+use crate::lift::generation::Formats;
 use crate::lift::rows::bits::field;
 use crate::lift::rows::convert::to_normalized;
 use crate::numerics::Format::{Double, Half, Single};
@@ -35,9 +35,10 @@ const FLOAT: u32 = 7;
 /// The bits that each width, and then the number format, takes in a summary of a format.
 const SLOT: u32 = 6;
 
-/// Each format's code in an instruction, and its summary. gfx9's code is the number format above
-/// the data format. gfx10 numbers the pairs that make sense, and gfx1030 dropped some of those.
-fn formats(buffers: Buffers) -> impl Iterator<Item = (u32, u32)> {
+/// Each format's code in an instruction, and its summary. A pair's code is the number format above
+/// the data format.
+fn formats(numbering: Formats) -> impl Iterator<Item = (u32, u32)> {
+    let mut kept = 0;
     let pairs = (1..).zip(WIDTHS).flat_map(|(data, widths)| {
         let first = if widths[0] == 32 { INTEGER } else { NORMALIZED };
         let float = widths.iter().all(|&width| width != 2 && width != 8).then_some(FLOAT);
@@ -47,9 +48,12 @@ fn formats(buffers: Buffers) -> impl Iterator<Item = (u32, u32)> {
         let is_dropped =
             widths.contains(&11) && number != FLOAT || widths[0] == 2 && number & !1 == SCALED;
         let summary = widths.iter().rev().fold(number, |above, width| above << SLOT | width);
-        match buffers {
-            Buffers::Gfx9 => Some((number << 4 | data, summary)),
-            Buffers::Gfx10 => (!is_dropped).then_some((place, summary)),
+        kept += u32::from(!is_dropped);
+        match numbering {
+            Formats::Pairs => Some((number << 4 | data, summary)),
+            Formats::Listed => Some((place, summary)),
+            Formats::Thinned => (!is_dropped).then_some((place, summary)),
+            Formats::Renumbered => (!is_dropped).then_some((kept, summary)),
         }
     })
 }
@@ -63,9 +67,9 @@ pub(super) struct Texel<'a> {
 }
 
 impl<'a> Texel<'a> {
-    pub fn of(ir: &'a Builder, buffers: Buffers, code: Value) -> Self {
+    pub fn of(ir: &'a Builder, numbering: Formats, code: Value) -> Self {
         let or_it = |rest, (its, summary)| ir.select(ir.eq(code, its), ir.u32(summary), rest);
-        let summary = formats(buffers).fold(ir.u32(0), or_it);
+        let summary = formats(numbering).fold(ir.u32(0), or_it);
         let slot = |index| ir.piece(summary, index * SLOT, SLOT, false);
         Texel { ir, widths: [0, 1, 2, 3].map(slot), number: slot(4) }
     }

@@ -1,0 +1,148 @@
+//! What differs from one generation to the next. Rows ask here, and never name a target.
+//!
+//! This file says what can differ, [`table`] how each target has it, and [`renames`] which opcodes
+//! are others under a new name.
+
+mod renames;
+mod table;
+
+use wavelift_decoder::{Opcode, Target};
+
+use self::table::GENERATIONS;
+use crate::descriptor::Slot;
+
+pub(crate) struct Generation {
+    /// Applied in turn.
+    renames: &'static [renames::Renames],
+    pub alu: Alu,
+    pub memory: Memory,
+    pub buffers: Buffers,
+    pub start: Start,
+}
+
+pub(crate) struct Alu {
+    /// How many different scalar registers and literals a vector instruction may read.
+    pub constant_bus: fn(Opcode) -> usize,
+    /// Whether a 16-bit result with no `op_sel` keeps the high half of its register, or clears it.
+    pub keeps_high_half: fn(Opcode) -> bool,
+    /// Whether it is known what an inline float gives an `f16` operand.
+    pub has_half_constants: bool,
+    /// Minimum, maximum and median flush their sources as MODE says. Otherwise they never do.
+    pub choices_flush: bool,
+    /// The multiply-add with Direct3D 9's zero has no denormals in any mode.
+    pub legacy_fma_flushes: bool,
+    /// Sine and cosine give 0 and 1 for a finite operand of more turns than this.
+    pub most_turns: Option<f64>,
+    /// `ds_permute` and `ds_bpermute` stay within groups of this many lanes.
+    pub permute_lanes: u32,
+    /// The bits of MODE that code may set.
+    pub mode_bits: u32,
+}
+
+pub(crate) struct Memory {
+    /// The bytes that one of a scalar instruction's constant offset stands for.
+    pub scalar_offset_unit: u32,
+    /// LDS instructions reach only as far as M0 says.
+    pub m0_limits_lds: bool,
+    /// LDS instructions ignore the address bits below their size.
+    pub aligns_lds: bool,
+    /// The offset of a `flat_*` instruction counts in every address space.
+    pub has_flat_offsets: bool,
+    /// A load with both `glc` and `slc` is a non-temporal one, and need not be coherent.
+    pub streams_with_glc: bool,
+    /// The chip can protect its registers with ECC, and then writes them only whole.
+    pub has_sram_ecc: bool,
+}
+
+/// How a buffer's descriptor is read.
+pub(crate) struct Buffers {
+    pub formats: Formats,
+    pub range: RangeRule,
+    pub swizzling: Swizzling,
+    /// `add_tid` makes the data format the top of the stride, where no format is needed.
+    pub has_long_stride: bool,
+    /// A formatted element has to be aligned to its size, or to a word if it is larger.
+    pub aligns_elements: bool,
+    /// The components of a `d16` format share registers in pairs.
+    pub packs_halves: bool,
+    /// Fields that have to be zero.
+    pub unmodelled: &'static [Slot],
+    /// What the descriptor of scratch memory has beyond that of other generations.
+    pub scratch: &'static [(Slot, u32)],
+}
+
+/// How formats are numbered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Formats {
+    /// A number format and a data format, each in its own field.
+    Pairs,
+    /// The pairs that make sense, in order.
+    Listed,
+    /// The same numbers, with gaps where some packed formats were dropped.
+    Thinned,
+    /// Those that are left, with no gaps.
+    Renumbered,
+}
+
+/// What decides whether an access is in range. `docs/memory.md` has each rule.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RangeRule {
+    /// The size counts records if there is a stride, and else bytes.
+    ByStride,
+    /// It counts records only if they are swizzled too.
+    BySwizzling,
+    /// It counts records only if the instruction has an index too.
+    ByIndex,
+    /// A field chooses among four rules. The first has this test of the offset.
+    Selected(InRecord),
+}
+
+/// What has to hold of an access and the stride.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum InRecord {
+    StartsNoLater,
+    StartsBefore,
+    EndsNoLater,
+}
+
+/// The size of the pieces in which swizzled records take turns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Swizzling {
+    /// A field has it.
+    Sized,
+    Words,
+    /// The field that turns swizzling on has it. Only an index is swizzled, and the instruction's
+    /// takes the place of the lane's number.
+    Indexed,
+}
+
+/// What a wave is given.
+pub(crate) struct Start {
+    /// LDS is allocated in multiples of this many bytes.
+    pub lds_granule: u32,
+    /// Likewise, the scratch memory of a whole wave.
+    pub scratch_granule: u32,
+    /// FLAT_SCRATCH has a work-item's size in its low word, and an offset in its high one.
+    /// Otherwise it is an address.
+    pub has_scratch_size: bool,
+    /// The work-item's ids share `v0`.
+    pub packs_ids: bool,
+    /// The bits of the workgroup-info register from which on it has the wave's number.
+    pub wave_number_at: &'static [u32],
+}
+
+impl Generation {
+    pub fn of(target: Target) -> Option<&'static Generation> {
+        GENERATIONS.iter().find(|row| row.0 == target.solved()).map(|row| row.1)
+    }
+
+    /// The targets that have one, for a message.
+    pub fn targets() -> String {
+        GENERATIONS.map(|row| row.0.name()).join(", ")
+    }
+
+    /// The opcode whose row gives this one its meaning.
+    pub fn meaning(&self, opcode: Opcode) -> Opcode {
+        self.renames.iter().fold(opcode, |opcode, list| renames::apply(list, opcode))
+    }
+}
