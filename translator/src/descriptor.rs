@@ -12,7 +12,7 @@ pub(crate) type Slot = (usize, Field);
 pub(crate) const BASE_HIGH: Slot = (1, Field::new(0, 16));
 pub(crate) const STRIDE: Slot = (1, Field::new(16, 14));
 pub(crate) const SWIZZLES: Slot = (1, Field::new(31, 1));
-/// On gfx11 it takes the place of the last: 0 is off, 3 pieces of 16 bytes, and the others words.
+/// On gfx11 it takes the place of the last: 0 is off, 1 words, and 3 pieces of 16 bytes.
 pub(crate) const SWIZZLE_SIZE: Slot = (1, Field::new(30, 2));
 pub(crate) const RECORDS: Slot = (2, Field::new(0, 32));
 /// From gfx10 on. Before, the next two are in its place.

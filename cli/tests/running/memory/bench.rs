@@ -5,8 +5,6 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
-use wavelift_translator::WaveSize::{Wave32, Wave64};
-use wavelift_translator::interface::scratch_descriptor;
 
 use crate::support::Machine;
 
@@ -103,6 +101,17 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
+/// The descriptor of scratch memory, as `docs/memory.md` gives it.
+pub fn scratch_words(machine: Machine) -> [u32; 4] {
+    let (second, fourth) = match &machine.target.name()[3..] {
+        "700" | "803" => (1 << 31, 0x008a_4fac),
+        "900" | "906" => (1 << 31, 0x0082_4fac),
+        "1100" => (1 << 30, 0x2081_4fac),
+        _ => (1 << 31, 0x2181_4fac),
+    };
+    [0, second, u32::MAX, fourth | (machine.lanes as u32 / 8).ilog2() << 21]
+}
+
 impl Bench {
     pub fn new(machine: Machine, mut rng: Rng, mnemonic: &str) -> Bench {
         let mut bench = Bench {
@@ -152,11 +161,6 @@ impl Bench {
     pub fn subject(&mut self, operands: &[&str], modifiers: &[&str]) {
         let operands: Vec<_> = operands.iter().copied().filter(|it| !it.is_empty()).collect();
         self.line(format!("{} {} {}", self.mnemonic, operands.join(", "), modifiers.join(" ")));
-    }
-
-    pub fn scratch_descriptor(&self) -> [u32; 4] {
-        let wave = if self.machine.lanes == 32 { Wave32 } else { Wave64 };
-        scratch_descriptor(self.machine.target, wave)
     }
 
     /// Registers with words that the translator can see, as it does in a kernel.
@@ -256,7 +260,7 @@ impl Bench {
             mirrors.push(self.mirror(SIZE + offset, lines, offset));
         }
         if self.has_scratch && self.generation < 9 {
-            let descriptor = self.constants(&self.scratch_descriptor());
+            let descriptor = self.constants(&scratch_words(self.machine));
             let lines = ["store", "load"]
                 .map(|verb| format!("buffer_{verb}_dwordx4 D, off, {descriptor}, 0"));
             mirrors.push(self.mirror(2 * SIZE, [&lines[0], &lines[1]], 0));

@@ -1,7 +1,7 @@
 //! Random accesses through a descriptor, and the bytes that they mean.
 
 use super::addresses::{Address, Span, base, pointers, scalar_offsets};
-use super::bench::{Bench, Cells, Registers, SCRATCH, SIZE};
+use super::bench::{Bench, Cells, Registers, SCRATCH, SIZE, scratch_words};
 use super::descriptors::{Descriptor, Element};
 
 /// The first two words get the buffer's address, plus a distance.
@@ -15,7 +15,7 @@ fn registers(bench: &mut Bench, distance: i64, [second, third, fourth]: [u32; 3]
 
 /// An untyped access has no `element`, and a range check for each word.
 pub fn vector(bench: &mut Bench, span: Span, element: Option<Element>) -> Address {
-    let may_be_scratch = element.is_none() && span.alignment < 8 && bench.generation < 11;
+    let may_be_scratch = element.is_none() && span.alignment < 8;
     match bench.rng.u8(..8) {
         0 | 1 if may_be_scratch => return scratch(bench, span),
         2 | 3 if bench.generation == 7 => return by_pointer(bench, span, element),
@@ -57,7 +57,12 @@ pub fn vector(bench: &mut Bench, span: Span, element: Option<Element>) -> Addres
     let rows = rows.iter().map(|row| row[used.clone()].iter().map(|&it| it as u32).collect());
     let vector =
         if used.is_empty() { "off".into() } else { bench.registers(rows.collect()).to_string() };
-    let rest = format!("{vector}, {}, {}", registers(bench, 0, words), bench.scalar(scalar as u32));
+    let operand = match bench.rng.u8(..4) {
+        0 if scalar == 0 && bench.generation > 9 => "null".into(),
+        1 => scalar.to_string(),
+        _ => bench.scalar(scalar as u32).to_string(),
+    };
+    let rest = format!("{vector}, {}, {operand}", registers(bench, 0, words));
     let flags = ["idxen", "offen"][used].join(" ");
     let modifiers = format!("{flags} offset:{constant}");
     Address {
@@ -97,17 +102,25 @@ fn by_pointer(bench: &mut Bench, span: Span, element: Option<Element>) -> Addres
 /// a kernel, or is not.
 fn scratch(bench: &mut Bench, span: Span) -> Address {
     bench.has_scratch = true;
-    let (mut words, lanes) = (bench.scratch_descriptor(), bench.machine.lanes as u32);
-    let [base, scalar, constant] = [(); 3].map(|()| 4 * bench.rng.u32(..4));
+    let (mut words, lanes) = (scratch_words(bench.machine), bench.machine.lanes as u32);
+    let places = span.on_chip(bench).places(bench, SCRATCH);
+    // Before gfx9 the register cannot be negative, so the lanes that need that are left out.
+    let (may_wrap, most) = if bench.generation < 9 { (false, 2) } else { (true, 4) };
+    let mut terms = [(); 3].map(|()| 4 * bench.rng.u32(..most));
+    if !may_wrap && terms.iter().sum::<u32>() as usize > places[0] {
+        terms = [0; 3];
+    }
+    let ([base, scalar, constant], sum) = (terms, terms.iter().sum::<u32>());
     words[0] += base * lanes;
     let descriptor = if bench.rng.bool() {
         bench.constants(&words)
     } else {
         bench.registers(vec![words.into()])
     };
-    let places = span.on_chip(bench).places(bench, SCRATCH);
-    let vector =
-        bench.vector(places.iter().map(|&it| (it as u32).wrapping_sub(base + scalar + constant)));
+    let vector = bench.vector(places.iter().map(|&it| (it as u32).wrapping_sub(sum)));
+    let cells = |(lane, &place): (usize, &usize)| {
+        span.in_scratch(lane, place).filter(|_| may_wrap || place >= sum as usize)
+    };
     Address {
         operands: [
             String::new(),
@@ -116,7 +129,7 @@ fn scratch(bench: &mut Bench, span: Span) -> Address {
         modifiers: format!("offen offset:{constant}"),
         offset: constant.into(),
         is_null: false,
-        cells: bench.lanes().map(|lane| span.in_scratch(lane, places[lane])).collect(),
+        cells: places.iter().enumerate().map(cells).collect(),
     }
 }
 

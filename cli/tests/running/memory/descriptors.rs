@@ -121,12 +121,12 @@ impl Descriptor {
         let is_interleaved = self.swizzle_in_force().is_some() && stride > 0;
         let (fits, has_record) = (scalar + bytes.end <= records, record < records);
         let starts_in_record = has_record && bytes.start < stride;
-        let lies_within = scalar + self.place(record, bytes.start) + bytes.len() <= records;
+        let first = scalar + self.place(record, bytes.start);
         match (self.generation, self.rule) {
             _ if self.is_null && !self.has_long_stride() => false,
-            (7, _) if stride == 0 => lies_within,
-            (7, _) if !(has_index || adds_lane) => has_record,
-            (8, _) if !is_interleaved => lies_within,
+            (7, _) if stride == 0 => first < records,
+            (8, _) if !is_interleaved => first + bytes.len() <= records,
+            (7 | 8, _) if !(has_index || adds_lane) => has_record,
             (7 | 8, _) => starts_in_record,
             (9, _) if has_index && stride > 0 => index < records,
             (9, _) => fits || adds_lane && !has_index,

@@ -74,10 +74,13 @@ impl Format {
         if self.number.starts_with('S') { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
     }
 
-    fn unpack(&self, bytes: &[u8]) -> Vec<u32> {
+    /// Before gfx9, a last channel of two bits has no sign.
+    fn unpack(&self, bytes: &[u8], generation: u32) -> Vec<u32> {
         let mut rest = bytes.iter().rev().fold(0, |above, &byte| above << 8 | u128::from(byte));
         let channel = |&width: &u32| {
-            let (raw, most) = ((rest % (1 << width)) as i64, self.range(width).1);
+            let is_unsigned = generation < 9 && width == 2 && self.widths[3] == 2;
+            let most = if is_unsigned { 3 } else { self.range(width).1 };
+            let raw = (rest % (1 << width)) as i64;
             rest >>= width;
             let integer = if raw > most { raw - (1 << width) } else { raw };
             match (&self.number[1..], width) {
@@ -170,7 +173,7 @@ pub fn access(bench: &mut Bench, mnemonic: &str) {
             bench.write(&cells, &format.pack(selectors.map(|it| components[it as usize % 4])));
             continue;
         }
-        let channels = format.unpack(&bench.read(&cells));
+        let channels = format.unpack(&bench.read(&cells), bench.generation);
         for (component, selector) in selectors.into_iter().enumerate().take(count) {
             let value = match selector as usize {
                 1 if address.is_null => 0,

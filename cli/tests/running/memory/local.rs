@@ -18,12 +18,18 @@ fn cells(span: Span, place: usize, limit: usize) -> Cells {
     (0..span.bytes).map(|byte| (place < limit).then_some(SIZE + place + byte)).collect()
 }
 
+/// Before gfx9, the low bits of an address are ignored.
+fn excess(bench: &mut Bench, span: Span) -> u32 {
+    if bench.generation < 9 { bench.rng.u32(..span.alignment as u32) } else { 0 }
+}
+
 /// Places, a few of them beyond the LDS, and a register that is an offset short of them.
 fn addresses(bench: &mut Bench, span: Span) -> (Vec<Option<Cells>>, String, String) {
     let (span, limit) = (span.on_chip(bench), limit(bench));
     let (offset, mut places) = (bench.rng.u32(..300), span.places(bench, SIZE));
     places.iter_mut().step_by(9).for_each(|place| *place += SIZE);
-    let register = bench.vector(places.iter().map(|&place| (place as u32).wrapping_sub(offset)));
+    let shift = excess(bench, span).wrapping_sub(offset);
+    let register = bench.vector(places.iter().map(|&place| shift.wrapping_add(place as u32)));
     let all = places.into_iter().map(|place| Some(cells(span, place, limit))).collect();
     (all, register.to_string(), format!("offset:{offset}"))
 }
@@ -95,7 +101,8 @@ fn pair(bench: &mut Bench, mnemonic: &str, bytes: usize) {
         false => (bytes, [bench.rng.usize(5..9), bench.rng.usize(..5)]),
     };
     let (places, limit) = (span.places(bench, SIZE), limit(bench));
-    let register = bench.vector(places.iter().map(|&place| place as u32)).to_string();
+    let excess = excess(bench, span);
+    let register = bench.vector(places.iter().map(|&place| place as u32 + excess)).to_string();
     let both =
         |place: &usize| Some(steps.map(|step| cells(span, place + step * unit, limit)).concat());
     let [first, second, mut result] = [4, 4, 2].map(|share| bench.random(lanes, bytes / share));

@@ -6,9 +6,11 @@ mod atomics;
 mod bench;
 mod buffers;
 mod descriptors;
+mod ecc;
 mod formats;
 mod local;
 mod names;
+mod rules;
 mod transfers;
 
 use std::collections::BTreeSet;
@@ -25,11 +27,22 @@ fn model(mnemonic: &str) -> Option<Model> {
     let has = |parts: &[&str]| parts.iter().any(|part| mnemonic.contains(part));
     if has(&["_format_"]) {
         Some(formats::access)
+    } else if has(&["_wbinvl1", "_gl0_inv", "_gl1_inv", "s_dcache_", "s_atc_probe", "ds_nop"]) {
+        Some(upkeep)
     } else if mnemonic.starts_with("ds_") {
-        (!has(&["permute", "swizzle", "nop"])).then_some(local::access)
+        (!has(&["permute", "swizzle"])).then_some(local::access)
     } else {
         has(&["_load_", "_store_", "_atomic_"]).then_some(transfers::access)
     }
+}
+
+/// What looks after a cache changes neither memory nor its operands.
+fn upkeep(bench: &mut Bench, mnemonic: &str) {
+    let base = bench.random(1, if mnemonic.ends_with("buffer") { 4 } else { 2 });
+    bench.expect(&base);
+    bench.has_lds = mnemonic == "ds_nop";
+    let operands = if mnemonic.contains("probe") { format!("7, {base}, 64") } else { "".into() };
+    bench.subject(&[&operands], &[]);
 }
 
 /// The mnemonics that translate and have a model here.
@@ -41,43 +54,75 @@ pub fn opcodes(machine: Machine) -> BTreeSet<String> {
         .collect()
 }
 
-/// The interpreter runs every case. Compiling is slow, so the devices get one in so many.
-fn sweep(machine: Machine) {
-    let mut rng = Rng::with_seed(setting("WAVELIFT_SEED", 0) + machine.lanes as u64);
+fn cases(machine: Machine, trials: [u64; 2]) -> Vec<String> {
+    let mut rng = Rng::with_seed(setting("WAVELIFT_SEED", 0) ^ salt(&machine.to_string()));
     let mut cases = Vec::new();
     for mnemonic in opcodes(machine) {
-        let trials =
-            if mnemonic.contains("buffer_") && !mnemonic.contains("atomic") { 6 } else { 2 };
-        for _ in 0..trials * setting("WAVELIFT_SCALE", 1) {
+        let has_many_forms = mnemonic.contains("buffer_") && !mnemonic.contains("atomic");
+        for _ in 0..trials[usize::from(has_many_forms)] * setting("WAVELIFT_SCALE", 1) {
             let mut bench = Bench::new(machine, rng.fork(), &mnemonic);
             model(&mnemonic).unwrap()(&mut bench, &names::older(&mnemonic));
             cases.push(bench.finish(&format!("{mnemonic}_{}", cases.len())) + "\n");
         }
     }
+    cases
+}
+
+fn interpret(machine: Machine, cases: &[String], flags: impl Iterator<Item = String>) {
     let (folder, count) = (Folder::new(), cases.len());
     folder.write("all.jsonl", cases.concat());
     let line = format!("exec all.jsonl --target {} --device cpu", machine.target.name());
-    let turn = salt(&machine.to_string()).wrapping_add(setting("WAVELIFT_SEED", 0));
-    for flags in omissions(turn).chain([String::new()]) {
+    for flags in flags {
         let report = folder.wavelift(&format!("{line} {flags}")).succeeds();
         assert!(report.starts_with(&format!("{count} of {count} cases")), "{flags}: {report}");
     }
+}
 
-    let sample = cases.into_iter().step_by(setting("WAVELIFT_MEMORY_STEP", 97) as usize);
+/// Compiling is slow, so the devices get one case in so many.
+fn run_sample(machine: Machine, cases: impl Iterator<Item = String>) {
+    let sample = cases.step_by(setting("WAVELIFT_MEMORY_STEP", 97) as usize);
     check_cases(machine.target, &format!("memory_{machine}"), &sample.collect::<String>());
 }
 
-#[test]
-fn gfx900() {
-    sweep(Machine::GFX900);
+/// The interpreter runs every case, with and without the optimizer's passes.
+fn sweep(machine: Machine) {
+    let cases = cases(machine, [2, 6]);
+    let turn = salt(&machine.to_string()).wrapping_add(setting("WAVELIFT_SEED", 0));
+    interpret(machine, &cases, omissions(turn).chain([String::new()]));
+    run_sample(machine, cases.into_iter());
 }
 
-#[test]
-fn gfx1030_wave32() {
-    sweep(Machine::GFX1030_WAVE32);
+/// For a machine that shares most rows with one that has the whole [`sweep`]. The devices get only
+/// cases with one of these texts, which is what the generation has of its own.
+fn skim(machine: Machine, trials: [u64; 2], own: &[&str]) {
+    if setting("WAVELIFT_SCALE", 1) > 1 {
+        return sweep(machine);
+    }
+    let cases = cases(machine, trials);
+    interpret(machine, &cases, std::iter::once(String::new()));
+    if !own.is_empty() {
+        run_sample(machine, cases.into_iter().filter(|it| own.iter().any(|own| it.contains(own))));
+    }
 }
 
-#[test]
-fn gfx1030_wave64() {
-    sweep(Machine::GFX1030_WAVE64);
+macro_rules! machines {
+    ($($name:ident: $run:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            $run
+        }
+    )*};
+}
+
+machines! {
+    gfx700: skim(Machine::GFX700, [3, 16], &["addr64", "idxen", "ds_"]);
+    gfx803: skim(Machine::GFX803, [3, 12], &["idxen", "d16"]);
+    gfx900: sweep(Machine::GFX900);
+    gfx906: skim(Machine::GFX906, [1, 3], &[]);
+    gfx1010_wave32: skim(Machine::GFX1010_WAVE32, [2, 8], &[]);
+    gfx1010_wave64: skim(Machine::GFX1010_WAVE64, [1, 3], &[]);
+    gfx1030_wave32: sweep(Machine::GFX1030_WAVE32);
+    gfx1030_wave64: sweep(Machine::GFX1030_WAVE64);
+    gfx1100_wave32: skim(Machine::GFX1100_WAVE32, [3, 12], &["idxen", "_f32", "scratch_"]);
+    gfx1100_wave64: skim(Machine::GFX1100_WAVE64, [2, 4], &[]);
 }

@@ -46,6 +46,8 @@ pub(crate) struct Memory {
     pub m0_limits_lds: bool,
     /// LDS instructions ignore the address bits below their size.
     pub aligns_lds: bool,
+    /// Scratch memory takes shorts and words at any address.
+    pub has_unaligned_scratch: bool,
     /// The offset of a `flat_*` instruction counts in every address space.
     pub has_flat_offsets: bool,
     /// A load with both `glc` and `slc` is a non-temporal one, and need not be coherent.
@@ -65,6 +67,10 @@ pub(crate) struct Buffers {
     pub aligns_elements: bool,
     /// The components of a `d16` format share registers in pairs.
     pub packs_halves: bool,
+    /// A load reads an alpha channel of two bits as unsigned, whatever the format says.
+    pub has_unsigned_alpha: bool,
+    /// Scratch memory has a range too, and a negative offset register is outside it.
+    pub checks_scratch: bool,
     /// Fields that have to be zero.
     pub unmodelled: &'static [Slot],
     /// What the descriptor of scratch memory has beyond that of other generations.
@@ -87,7 +93,7 @@ pub(crate) enum Formats {
 /// What decides whether an access is in range. `docs/memory.md` has each rule.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum RangeRule {
-    /// The size counts records if there is a stride, and else bytes.
+    /// The size counts records if there is a stride. Otherwise an access has to start below it.
     ByStride,
     /// It counts records only if they are swizzled too.
     BySwizzling,

@@ -39,6 +39,7 @@ const GFX700: Generation = Generation {
         scalar_offset_unit: 4,
         m0_limits_lds: true,
         aligns_lds: true,
+        has_unaligned_scratch: false,
         has_flat_offsets: false,
         streams_with_glc: true,
         has_sram_ecc: false,
@@ -50,6 +51,8 @@ const GFX700: Generation = Generation {
         has_long_stride: false,
         aligns_elements: false,
         packs_halves: false,
+        has_unsigned_alpha: true,
+        checks_scratch: true,
         unmodelled: &[TYPE, HEAP],
         scratch: &[(SWIZZLES, 1), (NUMBER_FORMAT, 4), (DATA_FORMAT, 4), (ELEMENT_SIZE, 1)],
     },
@@ -86,6 +89,7 @@ const GFX900: Generation = Generation {
     memory: Memory {
         m0_limits_lds: false,
         aligns_lds: false,
+        has_unaligned_scratch: true,
         has_flat_offsets: true,
         ..GFX803.memory
     },
@@ -93,6 +97,8 @@ const GFX900: Generation = Generation {
         range: RangeRule::ByIndex,
         swizzling: Swizzling::Words,
         packs_halves: true,
+        has_unsigned_alpha: false,
+        checks_scratch: false,
         unmodelled: &[TYPE],
         scratch: &[(SWIZZLES, 1), (NUMBER_FORMAT, 4), (DATA_FORMAT, 4)],
         ..GFX803.buffers

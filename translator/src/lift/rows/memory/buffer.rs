@@ -1,11 +1,11 @@
 //! Addresses through a descriptor, after "Buffer Addressing" in the ISA manuals.
 
 use super::operation::scatter;
-use super::{Operation, Part, Shape, WORD, local};
+use super::{Operation, Part, Shape, WORD, check_on_chip, local, reject_misaligned};
 use crate::Reason;
 use crate::descriptor::{self, Slot, scratch_descriptor};
 use crate::interface::FaultKind;
-use crate::ir::{Builder, Input, Space, Type, Value, Width};
+use crate::ir::{Builder, Input, Space, Value, Width};
 use crate::lift::access::Request;
 use crate::lift::context::{Context, Lifted};
 use crate::lift::generation::{Buffers, Formats, InRecord, RangeRule, Swizzling};
@@ -76,12 +76,6 @@ impl<'a> Descriptor<'a> {
     }
 }
 
-/// A fault in the lanes that make the request, if a condition holds.
-fn reject_misaligned(cx: &Context, request: Request, condition: Value) {
-    let (ir, site) = (cx.ir, (cx.offset, FaultKind::Misaligned));
-    ir.fault(site, ir.and(request.condition, condition), ir.resize(request.address, Type::U64));
-}
-
 pub(super) fn untyped(cx: &mut Context, operation: Operation) -> Lifted {
     let parts = Address::read(cx, false)?.parts(cx, operation.shape());
     operation.run(cx, &parts, ["vdata"; 2])
@@ -102,6 +96,8 @@ pub(super) struct Address<'a> {
     is_scratch: Value,
     is_formatted: bool,
     index: Option<Value>,
+    register: Value,
+    /// The register's, plus the instruction's.
     offset: Value,
     /// With `addr64`, what each lane adds to the base. Nothing is then out of range.
     pointer: Option<Value>,
@@ -121,13 +117,14 @@ impl<'a> Address<'a> {
             false => None,
         };
         let words = if count == 0 { Vec::new() } else { cx.data("vaddr", count)? };
-        let offset = if has_offset { words[count - 1] } else { ir.u32(0) };
+        let register = if has_offset { words[count - 1] } else { ir.u32(0) };
         let address = Address {
             descriptor,
             is_scratch: descriptor.is_scratch(cx),
             is_formatted,
             index: has_index.then(|| words[0]),
-            offset: ir.add(offset, cx.displacement()),
+            register,
+            offset: ir.add(register, cx.displacement()),
             pointer,
             scalar: cx.term("soffset")?,
         };
@@ -152,16 +149,26 @@ impl<'a> Address<'a> {
             let is_arranged = ir.or(it.has(descriptor::SWIZZLES), it.has(descriptor::ADDS_LANE));
             is_unmodelled = ir.or(is_unmodelled, is_arranged);
         }
+        if it.rules.swizzling == Swizzling::Indexed {
+            let is_reserved = ir.eq(it.get(descriptor::SWIZZLE_SIZE), 2);
+            is_unmodelled = ir.or(is_unmodelled, is_reserved);
+        }
         // These would lead to the scratch memory of other lanes.
-        let strays = ir.and(self.scratch_start(), 4 * ir.lanes() - 1);
-        let strays = ir.ne(self.index.map_or(strays, |index| ir.or(strays, index)), 0);
+        let mut strays = ir.ne(ir.and(self.scratch_start(), 4 * ir.lanes() - 1), 0);
+        if let Some(index) = self.index {
+            let own = match it.rules.swizzling {
+                Swizzling::Indexed => ir.input(Input::Lane),
+                _ => ir.u32(0),
+            };
+            strays = ir.or(strays, ir.ne(index, own));
+        }
         it.reject(cx, ir.or(is_unmodelled, ir.and(self.is_scratch, strays)));
     }
 
     /// Outside scratch memory, each word has its own place and its own range check.
     fn parts(self, cx: &Context, shape: Shape) -> Vec<Part> {
         let (ir, width) = (cx.ir, shape.width);
-        let mut parts = vec![self.in_scratch(cx, shape, 0).into()];
+        let mut parts = vec![check_on_chip(cx, self.in_scratch(cx, shape, 0)).into()];
         for first in (0..shape.pieces).filter(|_| ir.as_constant(self.is_scratch) != Some(1)) {
             let start = first * width.bytes();
             let is_inside = self.is_inside(start, ir.u32(width.bytes()));
@@ -219,8 +226,9 @@ impl<'a> Address<'a> {
         let words = (0..4).map(|first| (first, Width::Word, ir.gt(bytes, 4 * first + 3)));
         let parts = |(first, width, exists): (u32, Width, Value)| {
             let own = self.in_scratch(cx, Shape { width, pieces: 1 }, 4 * first);
-            [own, self.in_buffer(cx, width, 4 * first).only_if(ir, is_inside)]
-                .map(|it| Part { first: first as usize, request: it.only_if(ir, exists) })
+            let other = self.in_buffer(cx, width, 4 * first).only_if(ir, is_inside);
+            [check_on_chip(cx, own.only_if(ir, exists)), other.only_if(ir, exists)]
+                .map(|request| Part { first: first as usize, request })
         };
         small.into_iter().chain(words).flat_map(parts).collect()
     }
@@ -233,7 +241,10 @@ impl<'a> Address<'a> {
     fn in_scratch(self, cx: &Context, shape: Shape, start: u32) -> Request {
         let ir = cx.ir;
         let frame = ir.shr(self.scratch_start(), ir.lanes().ilog2());
-        let address = ir.add(ir.add(frame, self.offset), start);
+        let mut address = ir.add(ir.add(frame, self.offset), start);
+        if self.descriptor.rules.checks_scratch {
+            address = ir.select(ir.lt_signed(self.register, 0), self.register, address);
+        }
         shape.at(cx, Space::Private, address).only_if(ir, self.is_scratch)
     }
 
@@ -267,11 +278,11 @@ impl<'a> Address<'a> {
         }
     }
 
-    /// The piece that is `start` bytes into the access, whether or not it is in range.
-    fn in_buffer(self, cx: &Context, width: Width, start: u32) -> Request {
-        let (ir, it) = (cx.ir, self.descriptor);
-        let [index, stride, offset, scalar] =
-            [self.record(), self.stride(), self.offset, self.scalar].map(|x| ir.zero_extend(x));
+    /// Where the access's byte `start` is, counted from the base plus the scalar offset.
+    fn place(self, start: u32) -> Value {
+        let (ir, it) = (self.descriptor.ir, self.descriptor);
+        let [index, stride, offset] =
+            [self.record(), self.stride(), self.offset].map(|x| ir.zero_extend(x));
         let offset = ir.add(offset, start);
 
         // A group of records is stored piece by piece.
@@ -282,11 +293,16 @@ impl<'a> Address<'a> {
         let column = ir.shl(ir.sub(index, ir.shl(group, shift)), piece_bits);
         let swizzled = ir.add(row, ir.add(column, byte));
 
-        let place = match self.pointer {
+        match self.pointer {
             Some(pointer) => ir.add(pointer, offset),
             None => ir.select(self.is_swizzled(), swizzled, ir.add(ir.mul(index, stride), offset)),
-        };
-        let address = ir.add(ir.add(it.base(), scalar), place);
+        }
+    }
+
+    /// The piece that is `start` bytes into the access, whether or not it is in range.
+    fn in_buffer(self, cx: &Context, width: Width, start: u32) -> Request {
+        let (ir, place) = (cx.ir, self.place(start));
+        let address = ir.add(ir.add(self.descriptor.base(), ir.zero_extend(self.scalar)), place);
         let exists = ir.and(ir.not(self.is_scratch), self.is_bound());
         Request::new(cx, Space::Global, address, width, 1).only_if(ir, exists)
     }
@@ -308,12 +324,10 @@ impl<'a> Address<'a> {
         let starts_before = || ir.lt(first, ir.zero_extend(stride));
         let by_record = || ir.and(has_record, ir.or(ir.not(self.is_indexed()), starts_before()));
         let is_swizzled = ir.and(self.is_swizzled(), has_stride);
+        let by_place = |bytes| reaches(ir.add(self.place(start), ir.zero_extend(bytes)), left);
         match (it.rules.range, self.index) {
-            (RangeRule::ByStride, _) => ir.select(has_stride, by_record(), fits(left)),
-            (RangeRule::BySwizzling, _) => {
-                let records_before = ir.mul(ir.zero_extend(self.record()), ir.zero_extend(stride));
-                ir.select(is_swizzled, by_record(), reaches(ir.add(records_before, end), left))
-            }
+            (RangeRule::ByStride, _) => ir.select(has_stride, by_record(), by_place(ir.u32(1))),
+            (RangeRule::BySwizzling, _) => ir.select(is_swizzled, by_record(), by_place(bytes)),
             (RangeRule::ByIndex, Some(index)) => {
                 ir.select(has_stride, ir.lt(index, records), fits(left))
             }

@@ -1,6 +1,6 @@
 //! Global, scratch and flat addresses.
 
-use super::{Operation, Part};
+use super::{Operation, Part, check_on_chip};
 use crate::Reason;
 use crate::interface::{FaultKind, PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::ir::{Input, Space};
@@ -59,7 +59,7 @@ pub(super) fn flat(cx: &mut Context, operation: Operation) -> Lifted {
             ir.fault((cx.offset, FaultKind::OutsideLds), is_outside, ir.zero_extend(offset));
         }
         global = global.only_if(ir, ir.not(is_there));
-        parts.push(request.into());
+        parts.push(check_on_chip(cx, request).into());
     }
     parts.push(global.into());
     operation.run(cx, &parts, OPERANDS)

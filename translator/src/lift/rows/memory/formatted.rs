@@ -69,7 +69,9 @@ impl Formatted {
         }
         let words = gather(cx, Shape { pieces: 4, ..WORD }, &parts);
         let [zero, one] = [ir.u32(0), ir.select(is_unknown, ir.u32(0), texel.one())];
-        let channels = [0, 1, 2, 3].map(|channel| texel.unpack(&words, channel));
+        let alpha = if it.rules.has_unsigned_alpha { texel.with_unsigned_alpha() } else { texel };
+        let channels = [(0, texel), (1, texel), (2, texel), (3, alpha)]
+            .map(|(channel, texel)| texel.unpack(&words, channel));
         let choices = [[zero, one, zero, zero], channels].concat();
         self.deliver(cx, texel, selectors.map(|selector| choose(ir, selector, &choices)))
     }

@@ -15,7 +15,8 @@ use wavelift_decoder::Opcode::*;
 use self::formatted::Formatted;
 use self::operation::Operation;
 use super::refused;
-use crate::ir::{Builder, Fence, Space, Value, Width};
+use crate::interface::FaultKind;
+use crate::ir::{Builder, Fence, Space, Type, Value, Width};
 use crate::lift::access::Request;
 use crate::lift::context::{Context, Lifted};
 use crate::lift::kind::B32;
@@ -94,6 +95,28 @@ impl From<Request> for Part {
     fn from(request: Request) -> Self {
         Part { first: 0, request }
     }
+}
+
+/// A fault in the lanes that make the request, if a condition holds.
+fn reject_misaligned(cx: &Context, request: Request, condition: Value) {
+    let (ir, site) = (cx.ir, (cx.offset, FaultKind::Misaligned));
+    ir.fault(site, ir.and(request.condition, condition), ir.resize(request.address, Type::U64));
+}
+
+/// Before gfx9, compilers align what may reach the LDS or scratch memory, and no source says what
+/// a flat or buffer instruction does there otherwise.
+fn check_on_chip(cx: &Context, request: Request) -> Request {
+    let (ir, memory) = (cx.ir, &cx.wave.generation.memory);
+    let is_free = match request.space {
+        Space::Local => !memory.aligns_lds,
+        _ => memory.has_unaligned_scratch,
+    };
+    // Without `unaligned`, every access has this check.
+    if !is_free && cx.wave.layout.unaligned {
+        let excess = ir.and(request.address, request.width.bytes() - 1);
+        reject_misaligned(cx, request, ir.ne(excess, 0));
+    }
+    request
 }
 
 /// The value with this number, or the first if there is none.

@@ -103,6 +103,12 @@ impl<'a> Texel<'a> {
         self.ir.select(self.is(INTEGER), self.ir.u32(1), 1f32.to_bits())
     }
 
+    /// With no sign, if its last channel has two bits.
+    pub fn with_unsigned_alpha(self) -> Self {
+        let (ir, number) = (self.ir, self.number);
+        Texel { number: ir.select(ir.eq(self.widths[3], 2), ir.and(number, !1), number), ..self }
+    }
+
     /// The bits of a channel's largest integer, and that integer.
     fn most(self, width: Value) -> (Value, Value) {
         let bits = self.ir.sub(width, self.ir.and(self.number, 1));
