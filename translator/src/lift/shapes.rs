@@ -4,9 +4,9 @@
 use super::context::{Context, Lifted};
 use super::kind::{B32, Kind};
 use super::wave::EXEC;
-use crate::Register;
 use crate::ir::{Builder, Value};
 use crate::numerics::{Floats, Format};
+use crate::{Register, mode};
 
 /// A result, and a carry or the next SCC.
 pub(super) type Flagged = (Value, Value);
@@ -179,13 +179,30 @@ impl Context<'_> {
         self.plain(Kind::Float(fp.format), |_, sources| meaning(fp, sources))
     }
 
-    /// As `float`, for a result that needs no rounding and is no denormal.
-    pub fn unrounded<const N: usize>(
+    /// As `mixed`, for a function of one float that gives a NaN back, quieted and no narrower.
+    pub fn function<const N: usize>(
         &mut self,
-        meaning: impl FnOnce(Floats, [Value; N]) -> Value,
+        result: Kind,
+        sources: [Kind; N],
+        meaning: impl FnOnce([Value; N]) -> Value,
     ) -> Lifted {
-        let fp = Floats::new(self.ir, self.format());
-        self.plain(Kind::Float(fp.format), |_, sources| meaning(fp, sources))
+        let keeps = self.wave.generation.alu.keeps_signalling && !self.mode_flag(mode::IEEE);
+        self.mixed(result, sources, |ir, values| {
+            let value = meaning(values);
+            let Some((from, to)) = sources[0].format().zip(result.format()).filter(|_| keeps)
+            else {
+                return value;
+            };
+            let quiet = ir.constant(to.ty(), to.quiet());
+            let nan = if from == to { values[0] } else { ir.xor(value, quiet) };
+            ir.select(Floats::new(ir, from).is_signalling(values[0]), nan, value)
+        })
+    }
+
+    /// As `function`, in the opcode's format, for a result that needs no rounding and is no denormal.
+    pub fn unrounded(&mut self, meaning: impl FnOnce(Floats, [Value; 1]) -> Value) -> Lifted {
+        let (fp, kind) = (Floats::new(self.ir, self.format()), Kind::Float(self.format()));
+        self.function(kind, [kind], |sources| meaning(fp, sources))
     }
 
     /// As `float`, with the destination as a third source.

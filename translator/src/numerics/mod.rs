@@ -12,6 +12,7 @@ mod class;
 mod compound;
 mod convert;
 mod division;
+mod dot;
 mod exact;
 mod format;
 pub(crate) mod hard_cases;
@@ -20,6 +21,7 @@ mod round;
 pub(crate) mod tests;
 mod two_over_pi;
 
+pub(crate) use dot::{DotFormat, aligned_dot};
 pub(crate) use exact::{product_error, round_to_odd, sum_to_odd, two_sum};
 pub(crate) use format::Format;
 pub use format::Rounding;

@@ -4,11 +4,19 @@
 use wavelift_decoder::Opcode::{VDot2F32Bf16, VDot2cF32F16, VFmacF32};
 use wavelift_decoder::{self as decoder, File};
 
-use super::{Context, Effect, Lifted};
+use super::{Context, Effect, Inline, Lifted};
 use crate::Reason;
 use crate::lift::place::Lanes;
 
+/// How many banks each of the three source ports tells apart, by "Dual Issue VALU" in the RDNA 3
+/// manual.
+const BANKS: [u16; 3] = [4, 4, 2];
+
 impl Context<'_> {
+    pub fn is_dual(&self) -> bool {
+        self.deferred.is_some()
+    }
+
     /// `self` has the operands of both halves, and those of the second start at `second`.
     pub(super) fn lift_halves(mut self, second: usize) -> Lifted<Effect> {
         if self.ir.lanes() != 32 {
@@ -17,13 +25,17 @@ impl Context<'_> {
         let later = self.operands.split_off(second);
         self.deferred = Some(Vec::new());
         self.lift_row(0)?;
-        let banks = self.banks();
+        let ports = self.ports();
 
         let opcode = self.instruction.second_opcode().ok_or(Reason::Opcode)?;
         (self.operands, self.first_operand, self.sources_read) = (later, second, 0);
-        self.opcode = self.wave.generation.meaning(opcode);
+        (self.opcode, self.inline) = (self.wave.generation.meaning(opcode), Inline::Plain);
         self.lift_row(1)?;
-        if banks.into_iter().zip(self.banks()).any(|(x, y)| x.is_some() && x == y) {
+        // The manual forbids even one register for both, but tinygrad's tests run that on cards.
+        let collides = |((x, y), banks): ((Option<u16>, Option<u16>), u16)| {
+            x.zip(y).is_some_and(|(x, y)| x != y && x % banks == y % banks)
+        };
+        if ports.into_iter().zip(self.ports()).zip(BANKS).any(collides) {
             return Err(Reason::NoMeaning(
                 "its halves read from one register bank, and a card does not run that as written",
             ));
@@ -34,12 +46,12 @@ impl Context<'_> {
         self.finish()
     }
 
-    /// The bank that each of the three source ports reads, by "Dual Issue VALU" in the RDNA 3 manual.
-    fn banks(&self) -> [Option<u16>; 3] {
+    /// The vector register that each port reads.
+    fn ports(&self) -> [Option<u16>; 3] {
         let accumulates = matches!(self.opcode, VFmacF32 | VDot2cF32F16 | VDot2F32Bf16);
-        [(1, 4), (2, 4), (if accumulates { 0 } else { 3 }, 2)].map(|(operand, banks)| {
+        [1, 2, if accumulates { 0 } else { 3 }].map(|operand| {
             match self.operands.get(operand)?.operand.value {
-                decoder::Value::Register { file: File::Vector, index, .. } => Some(index % banks),
+                decoder::Value::Register { file: File::Vector, index, .. } => Some(index),
                 _ => None,
             }
         })

@@ -17,6 +17,7 @@ use self::dpp::Dpp;
 use self::modifiers::{Modifiers, absent_selector};
 pub(super) use self::places::Relative;
 pub(super) use self::results::scaled;
+pub(super) use self::sources::Inline;
 use super::graph::Offset;
 use super::place::Place;
 use super::rows;
@@ -84,6 +85,7 @@ pub(super) struct Context<'a> {
     pub effect: Effect,
     pub modifiers: Modifiers,
     pub relative: Relative,
+    pub inline: Inline,
     instruction: Instruction<'static>,
     operands: Vec<Tracked>,
     /// Where those start among the instruction's.
@@ -131,6 +133,7 @@ impl<'a> Context<'a> {
             },
             modifiers: Modifiers::of(&instruction),
             relative: Relative::default(),
+            inline: Inline::Plain,
             instruction,
             operands: instruction.operands().map(track).collect(),
             first_operand: 0,

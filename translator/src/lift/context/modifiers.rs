@@ -38,6 +38,11 @@ impl Modifiers {
         self.take(name, u32::MAX, Some);
     }
 
+    /// Forgets one that changes nothing, so that it reads as its default.
+    pub fn discard(&mut self, name: &str) {
+        self.0.retain(|tracked| tracked.modifier.name != name);
+    }
+
     pub fn flag(&mut self, name: &str) -> bool {
         let read =
             |value| if let ModifierValue::Flag(is_set) = value { Some(is_set) } else { None };

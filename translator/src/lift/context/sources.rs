@@ -14,13 +14,31 @@ use crate::numerics::{Floats, Format};
 use crate::{Reason, Register};
 
 const OPEN_CONSTANT: Reason =
-    Reason::NoMeaning("the sources differ on what an inline float gives this operand");
+    Reason::NoMeaning("the sources differ on what an inline constant gives this operand");
+
+/// What an inline constant gives a 16-bit source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::lift) enum Inline {
+    Plain,
+    /// Its low half, in both halves.
+    Repeated,
+    /// A float is the high half of its `f32`, in both halves.
+    Brain,
+}
 
 impl Context<'_> {
     /// Refuses an inline float, for a source whose type leaves its bits open.
     pub fn refuse_inline_float(&mut self, index: usize) -> Lifted {
         let is_float = matches!(self.take(index)?, decoder::Value::Float(_));
         if is_float { Err(OPEN_CONSTANT) } else { Ok(()) }
+    }
+
+    /// Refuses any inline constant that has a bit set.
+    pub fn refuse_inline_but_zero(&mut self, index: usize) -> Lifted {
+        match self.take(index)? {
+            decoder::Value::Integer(number) if number != 0 => Err(OPEN_CONSTANT),
+            _ => self.refuse_inline_float(index),
+        }
     }
 
     /// The next source, as the active lanes see it.
@@ -118,7 +136,7 @@ impl Context<'_> {
     /// Each active lane's bit of a mask in scalar registers. A dual-issue instruction has VCC's, and
     /// does not spell it.
     pub fn read_mask(&mut self, index: usize) -> Lifted<Value> {
-        if self.deferred.is_some() {
+        if self.is_dual() {
             self.note_source(decoder::Value::Special { name: "vcc_lo", count: 1 });
             return Ok(self.wave.active_bit(self.wave.mask(VCC)));
         }
@@ -140,14 +158,21 @@ impl Context<'_> {
         let flag = |holds| ir.select(holds, ir.constant(ty, 1), 0);
         let source = self.take(index)?;
         self.note_source(source);
+        let inline = if kind.bits() == 16 { self.inline } else { Inline::Plain };
+        let twice = |half: u64| ir.u32(u32::from(half as u16) * 0x1_0001);
         Ok(match source {
+            decoder::Value::Integer(number) if inline == Inline::Repeated => twice(number as u64),
             decoder::Value::Integer(number) => ir.constant(ty, i64::from(number) as u64),
             decoder::Value::Float(_)
                 if kind.bits() == 16 && !wave.generation.alu.has_half_constants =>
             {
                 return Err(OPEN_CONSTANT);
             }
-            decoder::Value::Float(number) => ir.constant(ty, inline_float(number, kind)),
+            decoder::Value::Float(number) => match inline {
+                Inline::Plain => ir.constant(ty, inline_float(number, kind)),
+                Inline::Repeated => twice(inline_float(number, kind)),
+                Inline::Brain => twice(Format::Single.encode(number) >> 16),
+            },
             decoder::Value::Literal(word) => {
                 let whole = self.instruction.whole_literal(self.first_operand + index);
                 let (place, word) = whole.unwrap_or((self.literal, word));

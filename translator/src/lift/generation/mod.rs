@@ -29,8 +29,18 @@ pub(crate) struct Alu {
     pub has_half_constants: bool,
     /// Minimum, maximum and median flush their sources as MODE says. Otherwise they never do.
     pub choices_flush: bool,
+    /// Of two NaNs they give the first. Otherwise they give the second.
+    pub chooses_first_nan: bool,
     /// The multiply-add with Direct3D 9's zero has no denormals in any mode.
     pub legacy_fma_flushes: bool,
+    /// Outside IEEE mode, a function of one float hands on a signalling NaN as it is.
+    pub keeps_signalling: bool,
+    /// Float dot products are known to work in fixed point.
+    pub aligns_dots: bool,
+    /// An inline constant fills both halves of a source of `v_pk_fmac_f16`.
+    pub repeats_fmac_constants: bool,
+    /// `omod` applies to a result of two `f16`. Otherwise it does nothing there.
+    pub scales_pairs: bool,
     /// Sine and cosine give 0 and 1 for a finite operand of more turns than this.
     pub most_turns: Option<f64>,
     /// `ds_permute` and `ds_bpermute` stay within groups of this many lanes.

@@ -139,3 +139,34 @@ pub(super) const GFX11: Renames = &[
     ("*_atomic_xor_b32", "*_atomic_xor"),
     ("*_atomic_xor_b64", "*_atomic_xor_x2"),
 ];
+
+#[cfg(test)]
+mod tests {
+    use wavelift_decoder::Target;
+    use wavelift_probes::{Answer, LlvmMc, Oracle};
+
+    use super::*;
+
+    /// LLVM takes gfx10's mnemonics for gfx11's instructions.
+    #[test]
+    fn gfx11_has_llvms_aliases() {
+        let (mut own, mut old) = (Vec::new(), Vec::new());
+        for example in Target::Gfx1100.examples().filter(|it| it.second_half().is_none()) {
+            let opcode = example.opcode().unwrap();
+            let row = apply(GFX11, opcode);
+            if row != opcode {
+                own.push(example.to_string());
+                old.push(example.to_string().replacen(opcode.name(), row.name(), 1));
+            }
+        }
+        assert!(own.len() > 200, "only {} forms are renamed", own.len());
+        let llvm = LlvmMc::new(None, "gfx1100", LlvmMc::PATIENCE).unwrap();
+        let [own_answers, answers] = [&own, &old].map(|lines| llvm.assemble(lines, None).unwrap());
+        assert!(own_answers.iter().all(|answer| matches!(answer, Answer::Encoded(_))));
+        let differing: Vec<_> = (0..own.len())
+            .filter(|&n| answers[n] != own_answers[n])
+            .map(|n| old[n].split(' ').next().unwrap())
+            .collect();
+        assert_eq!(differing, [""; 0]);
+    }
+}

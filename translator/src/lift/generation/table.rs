@@ -30,7 +30,12 @@ const GFX700: Generation = Generation {
         keeps_high_half: |_| false,
         has_half_constants: false,
         choices_flush: false,
+        chooses_first_nan: false,
         legacy_fma_flushes: false,
+        keeps_signalling: false,
+        aligns_dots: false,
+        repeats_fmac_constants: false,
+        scales_pairs: true,
         most_turns: Some(256.0),
         permute_lanes: 64,
         mode_bits: MODELLED | VSKIP.mask(),
@@ -146,7 +151,15 @@ const GFX1030: Generation = Generation {
 
 const GFX1100: Generation = Generation {
     renames: &[renames::DUAL, renames::GFX11, renames::GFX10],
-    alu: Alu { legacy_fma_flushes: true, ..GFX1030.alu },
+    alu: Alu {
+        chooses_first_nan: true,
+        legacy_fma_flushes: true,
+        keeps_signalling: true,
+        aligns_dots: true,
+        repeats_fmac_constants: true,
+        scales_pairs: false,
+        ..GFX1030.alu
+    },
     buffers: Buffers {
         formats: Formats::Renumbered,
         range: RangeRule::Selected(InRecord::EndsNoLater),

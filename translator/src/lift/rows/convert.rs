@@ -81,7 +81,11 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
 /// The opcode's name ends in the source's format.
 fn between_floats(cx: &mut Context, to: Format) -> Lifted {
     let (fp, from) = (cx.floats(to), cx.format());
-    cx.mixed(Kind::Float(to), [Kind::Float(from)], |_, [x]| fp.convert(from, x))
+    let (result, sources) = (Kind::Float(to), [Kind::Float(from)]);
+    if to.bits() > from.bits() {
+        return cx.function(result, sources, |[x]| fp.convert(from, x));
+    }
+    cx.mixed(result, sources, |_, [x]| fp.convert(from, x))
 }
 
 fn from_integer(cx: &mut Context, to: Format, from: Kind) -> Lifted {
@@ -166,6 +170,9 @@ fn pack_byte(fp: Floats, rounding: Rounding, [x, number, word]: [Value; 3]) -> V
 /// Two `f16` results, each with the output modifiers.
 fn pack_halves(cx: &mut Context, from: Kind, convert: impl Fn(Value) -> Value) -> Lifted {
     let [low, high] = cx.sources(1, [from; 2])?.map(convert);
+    if !cx.wave.generation.alu.scales_pairs {
+        cx.modifiers.discard("omod");
+    }
     let (low, high) = (cx.with_output_modifiers(F16, low)?, cx.with_output_modifiers(F16, high)?);
     cx.write(0, B32, cx.ir.join_halves(low, high))
 }

@@ -47,7 +47,10 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VCeilF16 | VCeilF32 | VCeilF64 => cx.unrounded(|fp, [a]| fp.ceil(a)),
         VTruncF16 | VTruncF32 | VTruncF64 => cx.unrounded(|fp, [a]| fp.truncate(a)),
         VRndneF16 | VRndneF32 | VRndneF64 => cx.unrounded(|fp, [a]| fp.round_even(a)),
-        VFractF16 | VFractF32 | VFractF64 => cx.float(fraction),
+        VFractF16 | VFractF32 | VFractF64 => {
+            let (fp, kind) = (cx.floats(cx.format()), Kind::Float(cx.format()));
+            cx.function(kind, [kind], |sources| fraction(fp, sources))
+        }
         VLdexpF16 => ldexp(cx, I16),
         VLdexpF32 | VLdexpF64 => ldexp(cx, I32),
         VFrexpMantF16 | VFrexpMantF32 | VFrexpMantF64 => {
@@ -142,7 +145,7 @@ fn fraction(fp: Floats, [x]: [Value; 1]) -> Value {
 
 fn ldexp(cx: &mut Context, power: Kind) -> Lifted {
     let (fp, float) = (cx.floats(cx.format()), Kind::Float(cx.format()));
-    cx.mixed(float, [float, power], |_, sources| fp.compound(Compound::Ldexp, &sources))
+    cx.function(float, [float, power], |sources| fp.compound(Compound::Ldexp, &sources))
 }
 
 fn exponent(cx: &mut Context, result: Kind) -> Lifted {
@@ -179,14 +182,15 @@ fn approximate(cx: &mut Context, meaning: impl FnOnce(Floats, Value) -> Value) -
     let (fp, kind) = (cx.floats(cx.format()), Kind::Float(cx.format()));
     let always_flushes = fp.format == Format::Single && !matches!(cx.opcode, VSinF32 | VCosF32);
     let result = if always_flushes { Kind::Unflushed(fp.format) } else { kind };
-    cx.mixed(result, [kind], |_, [a]| meaning(fp, a))
+    cx.function(result, [kind], |[a]| meaning(fp, a))
 }
 
 fn choose<const N: usize>(cx: &mut Context, meaning: fn(Chooser, [Value; N]) -> Value) -> Lifted {
     let (fp, ieee) = (Floats::new(cx.ir, cx.format()), cx.mode_flag(mode::IEEE));
     let source = if cx.wave.generation.alu.choices_flush { Kind::Float } else { Kind::Unflushed };
+    let first_nan = cx.wave.generation.alu.chooses_first_nan;
     cx.mixed(Kind::Float(fp.format), [source(fp.format); N], |_, sources| {
-        meaning(Chooser { fp, ieee }, sources)
+        meaning(Chooser { fp, ieee, first_nan }, sources)
     })
 }
 
@@ -195,6 +199,8 @@ fn choose<const N: usize>(cx: &mut Context, meaning: fn(Chooser, [Value; N]) -> 
 struct Chooser<'a> {
     fp: Floats<'a>,
     ieee: bool,
+    /// Of two NaNs, the first is chosen.
+    first_nan: bool,
 }
 
 impl Chooser<'_> {
@@ -208,7 +214,10 @@ impl Chooser<'_> {
 
     fn either(self, a: Value, b: Value, prefers_a: Value) -> Value {
         let (ir, fp) = (self.fp.ir, self.fp);
-        let takes_a = ir.and(ir.not(fp.is_nan(a)), ir.or(fp.is_nan(b), prefers_a));
+        let takes_a = match self.first_nan {
+            true => ir.or(fp.is_nan(b), ir.and(ir.not(fp.is_nan(a)), prefers_a)),
+            false => ir.and(ir.not(fp.is_nan(a)), ir.or(fp.is_nan(b), prefers_a)),
+        };
         let quieting = if self.ieee { &[b, a][..] } else { &[] };
         let quiet = |other, &x| ir.select(fp.is_signalling(x), fp.quieted(x), other);
         quieting.iter().fold(ir.select(takes_a, a, b), quiet)

@@ -6,6 +6,7 @@ mod compare;
 mod control;
 mod convert;
 mod division;
+mod dots;
 mod float;
 mod lanes;
 mod memory;
@@ -20,7 +21,7 @@ pub(super) use self::lanes::named_lanes;
 use super::context::{Context, Lifted};
 
 /// Each gives `None` for an opcode that is not its own.
-const GROUPS: [fn(&mut Context) -> Option<Lifted>; 12] = [
+const GROUPS: [fn(&mut Context) -> Option<Lifted>; 13] = [
     vector::row,
     scalar::row,
     float::row,
@@ -31,6 +32,7 @@ const GROUPS: [fn(&mut Context) -> Option<Lifted>; 12] = [
     division::row,
     packed::row,
     sums::row,
+    dots::row,
     state::row,
     compare::row,
 ];

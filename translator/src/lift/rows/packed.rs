@@ -5,7 +5,7 @@ use wavelift_decoder::Opcode::*;
 
 use super::float::mad;
 use crate::ir::Value;
-use crate::lift::context::{Context, Lifted};
+use crate::lift::context::{Context, Inline, Lifted};
 use crate::lift::kind::{F16, F32};
 use crate::numerics::{Floats, Format};
 
@@ -28,7 +28,12 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VPkAddF16 => cx.packed(VAddF16),
         VPkMulF16 => cx.packed(VMulF16),
         VPkFmaF16 => cx.packed(VFmaF16),
-        VPkFmacF16 => cx.packed(VFmacF16),
+        VPkFmacF16 => {
+            if cx.wave.generation.alu.repeats_fmac_constants {
+                cx.inline = Inline::Repeated;
+            }
+            cx.packed(VFmacF16)
+        }
         VPkMinF16 => cx.packed(VMinF16),
         VPkMaxF16 => cx.packed(VMaxF16),
 

@@ -1,15 +1,13 @@
-//! Sums over the pieces of registers: dot products and absolute differences.
+//! Sums over the pieces of registers: integer dot products and absolute differences.
 
 use wavelift_decoder::Opcode::*;
 
 use super::bits::Order::Unsigned;
-use crate::Reason;
 use crate::ir::{Builder, Value};
 use crate::lift::context::{Context, Lifted};
-use crate::lift::kind::{B32, B64, F32, I16, I32, Kind, U16};
+use crate::lift::kind::{B32, B64, I16, I32, Kind, U16};
 use crate::lift::place::Lanes;
 use crate::lift::shapes::Exact;
-use crate::numerics::{Floats, Format};
 
 pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
     Some(match cx.opcode {
@@ -21,7 +19,6 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
         VDot8U32U4 => dot_of_pieces(cx, 4, B32),
         VDot4I32Iu8 => dot_of_any_signs(cx, 8),
         VDot8I32Iu4 => dot_of_any_signs(cx, 4),
-        VDot2F32F16 | VDot2cF32F16 => dot_of_floats(cx),
 
         VSadU8 => accumulate(cx, BYTES),
         VSadHiU8 => accumulate(cx, |ir, a, b| ir.shl(BYTES(ir, a, b), 16)),
@@ -85,24 +82,6 @@ fn dot_of_any_signs(cx: &mut Context, width: u32) -> Lifted {
     let pair =
         |n: u32| [0, 1].map(|source| ir.piece(words[source], n * width, width, signs[source]));
     dot(cx, I32, (0..32 / width).map(pair))
-}
-
-/// AMD does not say how a card rounds between the terms, so this follows the pseudocode's order.
-/// In every mode it rounds to nearest even, keeps `f16` denormals and flushes `f32` ones.
-fn dot_of_floats(cx: &mut Context) -> Lifted {
-    cx.effect.is_approximate = true;
-    let fp = Floats { flush_results: true, ..Floats::new(cx.ir, Format::Single) };
-    let pairs = cx.each_half(|cx| cx.sources(1, [Kind::Unflushed(Format::Half); 2]))?;
-    let [low, high] = pairs.map(|pair| pair.map(|x| fp.convert(Format::Half, x)));
-    let mut addend = fp.flushed(cx.read_addend(Kind::Unflushed(Format::Single))?);
-    // LLVM negates the addend with `neg_lo` alone or with both.
-    match ["neg_lo", "neg_hi"].map(|name| cx.modifiers.element(name, 2)) {
-        [true, _] => addend = fp.negated(addend),
-        [false, true] => return Err(Reason::Modifier("neg_hi".into())),
-        [false, false] => {}
-    }
-    let products = fp.add(fp.mul(low[0], low[1]), fp.mul(high[0], high[1]));
-    cx.write(0, F32, fp.add(products, addend))
 }
 
 fn distance(ir: &Builder) -> impl Fn([Value; 2]) -> Value {
