@@ -62,14 +62,15 @@ impl Case {
         Case {
             machine,
             trials: Vec::new(),
-            initial_mode: Mode::random(rng),
+            initial_mode: Mode::random(machine, rng),
             scalars: 0,
             vectors: 0,
         }
     }
 
     pub fn has_room(&self) -> bool {
-        self.scalars < 80 && self.vectors < 230
+        // The short encodings reach the halves of only 128 registers.
+        self.scalars < 80 && self.vectors < if self.machine.major() == 11 { 110 } else { 230 }
     }
 
     pub fn mode(&self) -> Mode {
@@ -92,7 +93,7 @@ impl Case {
     /// Sets the mode, or sometimes leaves it as the case or an earlier trial had it.
     pub fn change_mode(&mut self, rng: &mut Rng) -> Mode {
         if rng.u8(..4) > 0 {
-            let mode = Mode::random(rng);
+            let mode = Mode::random(self.machine, rng);
             mode.set(self, rng);
             self.trial().mode = mode;
         }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::form::{Encoding, Form};
+use super::form::{Crossing, Form};
 use crate::support::Machine;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,8 @@ fn control(machine: Machine, rng: &mut Rng) -> (String, Pattern) {
     let in_row = |text: String, place: Pattern| -> (String, Pattern) {
         (text, Box::new(move |lane| Some(lane / 16 * 16 + place(lane % 16).filter(|&p| p < 16)?)))
     };
-    match rng.u8(..if machine.is_gfx900() { 12 } else { 8 }) {
+    let is_gcn = machine.major() < 10;
+    match rng.u8(..if is_gcn { 12 } else { 8 }) {
         0 => {
             let picks = [(); 4].map(|()| rng.usize(..4));
             (format!("quad_perm:{picks:?}"), Box::new(move |l| Some(l / 4 * 4 + picks[l % 4])))
@@ -30,12 +31,8 @@ fn control(machine: Machine, rng: &mut Rng) -> (String, Pattern) {
         3 => in_row(format!("row_ror:{n}"), Box::new(move |p| Some((p + 16 - n) % 16))),
         4 => in_row("row_mirror".into(), Box::new(|p| Some(15 - p))),
         5 => in_row("row_half_mirror".into(), Box::new(|p| Some(p / 8 * 8 + 7 - p % 8))),
-        6 if !machine.is_gfx900() => {
-            in_row(format!("row_share:{any}"), Box::new(move |_| Some(any)))
-        }
-        7 if !machine.is_gfx900() => {
-            in_row(format!("row_xmask:{any}"), Box::new(move |p| Some(p ^ any)))
-        }
+        6 if !is_gcn => in_row(format!("row_share:{any}"), Box::new(move |_| Some(any))),
+        7 if !is_gcn => in_row(format!("row_xmask:{any}"), Box::new(move |p| Some(p ^ any))),
         6 => ("wave_shl:1".into(), Box::new(|l| (l < 63).then_some(l + 1))),
         7 => ("wave_shr:1".into(), Box::new(|l| l.checked_sub(1))),
         8 => ("wave_rol:1".into(), Box::new(|l| Some((l + 1) % 64))),
@@ -57,13 +54,13 @@ pub fn random(form: &Form, machine: Machine, exec: u64, rng: &mut Rng) -> (Strin
     let each = |fetch: &dyn Fn(usize) -> Fetch| {
         (0..machine.lanes).map(|l| if is_active(l) { fetch(l) } else { Fetch::Off }).collect()
     };
-    match form.encoding {
-        Encoding::Dpp8 => {
+    match form.crossing {
+        Some(Crossing::Dpp8) => {
             let picks = [(); 8].map(|()| rng.usize(..8));
             let fetch = |lane: usize| read(Some(lane / 8 * 8 + picks[lane % 8]), Fetch::Zero);
             (format!(" dpp8:{picks:?}{fi}"), each(&fetch))
         }
-        Encoding::Dpp => {
+        Some(Crossing::Dpp) => {
             let (text, pattern) = control(machine, rng);
             let [rows, banks] =
                 [(); 2].map(|()| if rng.bool() { 15 } else { rng.u8(..16) | rng.u8(..16) });
@@ -75,6 +72,6 @@ pub fn random(form: &Form, machine: Machine, exec: u64, rng: &mut Rng) -> (Strin
             };
             (format!(" {text} row_mask:{rows:#x} bank_mask:{banks:#x}{bound}{fi}"), each(&fetch))
         }
-        _ => (String::new(), each(&Fetch::Lane)),
+        None => (String::new(), each(&Fetch::Lane)),
     }
 }

@@ -21,6 +21,9 @@ fn words(got: &Value) -> Vec<u32> {
 /// Runs the cases, and describes each trial that fails. Where a lane had a choice of answers, the
 /// one that it gave becomes the only one, so that every later device must give the same bits.
 pub fn run(machine: Machine, cases: &mut [(String, Case)], flags: &str) -> Vec<String> {
+    if cases.is_empty() {
+        return Vec::new();
+    }
     let folder = Folder::new();
     folder.write("cases.jsonl", as_lines(cases));
     let target = machine.target.name();

@@ -10,6 +10,8 @@ pub const TRIALS: &[(&str, Custom)] = &[
     ("v_writelane_b32", write_lane),
     ("v_readfirstlane_b32", read_first_lane),
     ("v_swap_b32", swap),
+    ("v_swap_b16", swap_halves),
+    ("v_permlane64_b32", cross_halves),
     ("v_permlane16_b32|v_permlanex16_b32", permute_rows),
     ("ds_swizzle_b32", swizzle),
     ("ds_permute_b32|ds_bpermute_b32", permute),
@@ -58,7 +60,7 @@ fn read_lane(opcode: &str, case: &mut Case, rng: &mut Rng) {
 fn write_lane(opcode: &str, case: &mut Case, rng: &mut Rng) {
     case.change_exec(rng);
     let (result, mut values) = case.noise(rng);
-    let (select, lane) = lane_select(!case.machine.is_gfx900(), case, rng);
+    let (select, lane) = lane_select(case.machine.major() >= 10, case, rng);
     values[lane] = rng.u32(..).into();
     let source = case.scalar(1, values[lane]);
     case.line(format!("{opcode} {result}, {source}, {select}"));
@@ -85,6 +87,30 @@ fn operands(case: &mut Case, rng: &mut Rng) -> [(Registers, Vec<u128>); 2] {
     let source = case.noise(rng);
     let result = if rng.u8(..3) == 0 { source.clone() } else { case.noise(rng) };
     [source, result]
+}
+
+fn swap_halves(opcode: &str, case: &mut Case, rng: &mut Rng) {
+    let (exec, _) = case.change_exec(rng);
+    let (both, starts) = (operands(case, rng), [(); 2].map(|()| 16 * rng.usize(..2)));
+    let [a, b] = [0, 1].map(|n| format!("{}.{}", both[n].0, ["l", "h"][starts[n] / 16]));
+    case.line(format!("{opcode} {a}, {b}"));
+    for operand in &both {
+        expect_masked(case, operand, exec, |lane| {
+            let written = (0..2).filter(|&n| both[n].0 == operand.0);
+            written.fold(operand.1[lane], |word, n| {
+                let half = both[1 - n].1[lane] >> starts[1 - n] & 0xffff;
+                word & !(0xffff << starts[n]) | half << starts[n]
+            })
+        });
+    }
+}
+
+/// It reads inactive lanes too, and does nothing in a wave of 32.
+fn cross_halves(opcode: &str, case: &mut Case, rng: &mut Rng) {
+    let (exec, _) = case.change_exec(rng);
+    let [(source, values), result] = operands(case, rng);
+    case.line(format!("{opcode} {}, {source}", result.0));
+    expect_masked(case, &result, exec, |lane| *values.get(lane ^ 32).unwrap_or(&result.1[lane]));
 }
 
 fn permute_rows(opcode: &str, case: &mut Case, rng: &mut Rng) {
@@ -123,7 +149,8 @@ fn swizzled(offset: usize, lane: usize) -> usize {
 fn swizzle(opcode: &str, case: &mut Case, rng: &mut Rng) {
     let (exec, _) = case.change_exec(rng);
     let [(source, values), result] = operands(case, rng);
-    let (mode, bits) = [(0, 15), (0x8000, 8), (0xc000, 11), (0xe000, 5)][rng.usize(..4)];
+    let modes = if case.machine.major() < 9 { 2 } else { 4 };
+    let (mode, bits) = [(0, 15), (0x8000, 8), (0xc000, 11), (0xe000, 5)][rng.usize(..modes)];
     let offset = mode | rng.usize(..1 << bits);
     case.line(format!("{opcode} {}, {source} offset:{offset:#x}\ns_waitcnt lgkmcnt(0)", result.0));
     expect_masked(case, &result, exec, |lane| {
@@ -132,14 +159,14 @@ fn swizzle(opcode: &str, case: &mut Case, rng: &mut Rng) {
     });
 }
 
-/// On gfx1030 each half of a 64-lane wave keeps to itself.
+/// From gfx10 on, each half of a 64-lane wave keeps to itself.
 fn permute(opcode: &str, case: &mut Case, rng: &mut Rng) {
     let (exec, _) = case.change_exec(rng);
     let ([(source, values), result], (address, addresses)) = (operands(case, rng), case.noise(rng));
     let offset = if rng.bool() { 0 } else { 4 * rng.usize(..0x4000) };
     case.line(format!("{opcode} {}, {address}, {source} offset:{offset}", result.0));
     case.line("s_waitcnt lgkmcnt(0)");
-    let span = if case.machine.is_gfx900() { 64 } else { 32 };
+    let span = if case.machine.major() < 10 { 64 } else { 32 };
     let named = |lane: usize| lane / span * span + (addresses[lane] as usize + offset) / 4 % span;
     expect_masked(case, &result, exec, |lane| {
         let from = match opcode {

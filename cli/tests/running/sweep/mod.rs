@@ -5,9 +5,13 @@
 //! rocjitsu records. Where those differ the cards win, and where none decides a row allows each
 //! reading. `WAVELIFT_SEED` changes the trials, and `WAVELIFT_SCALE` multiplies their number.
 //! They also run with no optimisation, and without `WAVELIFT_PASSES` single ones.
+//!
+//! [`Machine::ALL`] get the most trials. The other machines try each form on the interpreter, and
+//! on a device only the rows that are new with them.
 
 mod case;
 mod dpp;
+mod dual;
 mod form;
 mod judge;
 mod lanes;
@@ -31,8 +35,10 @@ use self::form::Form;
 use self::row::{Quirk, Row};
 use crate::support::{Machine, devices, keep_assembled, omissions, salt, setting};
 
-/// Makes a whole trial of the opcode that it is given.
+/// Makes a whole trial of the opcode that it is given. A name that ends in `*` is a prefix.
 type Custom = fn(&str, &mut Case, &mut Rng);
+
+type Named = (String, Case);
 
 #[derive(Clone)]
 enum Model {
@@ -44,6 +50,8 @@ struct Subject {
     opcode: &'static str,
     forms: Vec<Form>,
     model: Model,
+    /// None of [`Machine::ALL`] has an opcode of this model.
+    is_new: bool,
 }
 
 impl Subject {
@@ -77,16 +85,56 @@ impl Group {
             let width = row.result.filter(|_| row.is(Quirk::WritesExec)).map(|kind| kind.width);
             width.is_none_or(|width| width as usize == machine.lanes)
         };
-        let rows =
-            (self.rows)().into_iter().filter(fits).map(|row| (row.names.clone(), Model::Row(row)));
-        let custom = self.custom.iter().map(|&(names, trial)| (names.into(), Model::Custom(trial)));
+        let rows = (self.rows)().into_iter().filter(fits);
+        let rows = rows.map(|row| (row.names.clone(), row.only, Model::Row(row)));
+        let anywhere: fn(Machine) -> bool = |_| true;
+        let custom = self
+            .custom
+            .iter()
+            .map(|&(names, trial)| (names.into(), anywhere, Model::Custom(trial)));
         let (all, mut subjects) = (form::forms(machine.target), Vec::new());
-        for (names, model) in rows.chain(custom) {
-            for (&opcode, forms) in names.split('|').filter_map(|name| all.get_key_value(name)) {
-                subjects.push(Subject { opcode, forms: forms.clone(), model: model.clone() });
+        let familiar = Machine::ALL.map(|it| (it, form::forms(it.target)));
+        for (names, only, model) in rows.chain(custom).filter(|(_, only, _)| only(machine)) {
+            let is_known =
+                |name| familiar.iter().any(|(it, all)| only(*it) && all.contains_key(name));
+            let is_new = !names.split('|').any(is_known);
+            let names: Vec<_> = names.split('|').collect();
+            let is_named = |opcode: &str| {
+                let starts =
+                    |name: &&str| name.strip_suffix('*').is_some_and(|it| opcode.starts_with(it));
+                names.contains(&opcode) || names.first().is_some_and(starts)
+            };
+            for (&opcode, forms) in all.iter().filter(|(opcode, _)| is_named(opcode)) {
+                subjects.push(Subject {
+                    opcode,
+                    forms: forms.clone(),
+                    model: model.clone(),
+                    is_new,
+                });
             }
         }
         subjects
+    }
+
+    /// The cases for the interpreter alone, and those for a device too.
+    fn cases(&self, subjects: &[Subject], machine: Machine, rng: &mut Rng) -> [Vec<Named>; 2] {
+        let is_full = Machine::ALL.iter().any(|it| it.target == machine.target);
+        let many = |subject: &Subject| match () {
+            () if is_full => self.rounds[0],
+            () if subject.is_new => self.rounds[0].div_ceil(2).max(subject.forms.len()),
+            () => (self.rounds[0] / 24).max(subject.forms.len()),
+        };
+        // A target with waves of 32 compiles those faster.
+        let compiles = machine.lanes == 32 || machine.major() < 10;
+        // The halves of dual-issue instructions come in too many pairs to compile them all.
+        let pairs = subjects.iter().map(|it| it.opcode).filter(|it| it.contains("::"));
+        let left_out: BTreeSet<_> = pairs.filter(|_| rng.u8(..8) > 0).collect();
+        let few = |subject: &Subject| match () {
+            () if left_out.contains(subject.opcode) => 0,
+            () if is_full || subject.is_new && compiles => self.rounds[1],
+            () => 0,
+        };
+        [cases(subjects, machine, many, 1, rng), cases(subjects, machine, few, self.together, rng)]
     }
 
     fn sweep(&self, machine: Machine) {
@@ -97,9 +145,8 @@ impl Group {
         let [interpreter, device, strict] = devices();
         let (mut failures, mut portable) = (Vec::new(), String::new());
         for round in 0..setting("WAVELIFT_SCALE", 1) {
-            let mut many = cases(&subjects, machine, self.rounds[0], 1, &mut rng);
+            let [mut many, mut few] = self.cases(&subjects, machine, &mut rng);
             failures.extend(judge::run(machine, &mut many, interpreter));
-            let mut few = cases(&subjects, machine, self.rounds[1], self.together, &mut rng);
             let wrong = judge::run(machine, &mut few, interpreter);
             if wrong.is_empty() {
                 // Each lane's answer is settled by now, so these must give the very same bits.
@@ -112,7 +159,7 @@ impl Group {
                 }
                 rng.shuffle(&mut few);
                 // gfx1030's opcodes all reach a device in waves of 32, which compile faster.
-                let is_sampled = !machine.is_gfx900() && machine.lanes == 64;
+                let is_sampled = machine.major() >= 10 && machine.lanes == 64;
                 let middle = few.len() / if is_sampled { 4 } else { 2 };
                 let end = if is_sampled { 2 * middle } else { few.len() };
                 failures.extend(judge::run(machine, &mut few[middle..end], device));
@@ -127,7 +174,9 @@ impl Group {
         }
         let shown = &failures[..failures.len().min(setting("WAVELIFT_SHOWN", 10) as usize)];
         assert!(failures.is_empty(), "{} trials failed:\n{}", failures.len(), shown.join("\n"));
-        keep_assembled(machine.target, &name, &portable);
+        if !portable.is_empty() {
+            keep_assembled(machine.target, &name, &portable);
+        }
     }
 }
 
@@ -135,14 +184,14 @@ impl Group {
 fn cases(
     subjects: &[Subject],
     machine: Machine,
-    rounds: usize,
+    rounds: impl Fn(&Subject) -> usize,
     together: usize,
     rng: &mut Rng,
-) -> Vec<(String, Case)> {
-    let mut cases = Vec::<(String, Case)>::new();
+) -> Vec<Named> {
+    let mut cases = Vec::<Named>::new();
     let starts: Vec<_> = subjects.iter().map(|subject| rng.usize(..subject.forms.len())).collect();
-    for round in 0..rounds {
-        for (subject, start) in subjects.iter().zip(&starts) {
+    for round in 0..subjects.iter().map(&rounds).max().unwrap_or(0) {
+        for (subject, start) in subjects.iter().zip(&starts).filter(|it| round < rounds(it.0)) {
             if cases
                 .last()
                 .is_none_or(|(_, case)| case.trials.len() == together || !case.has_room())
@@ -157,9 +206,18 @@ fn cases(
     cases
 }
 
+macro_rules! machines {
+    ($($test:ident: $machine:ident),*) => {$(
+        #[test]
+        fn $test() {
+            GROUP.sweep(Machine::$machine);
+        }
+    )*};
+}
+
 macro_rules! groups {
     ($($name:ident: $rows:expr, $custom:expr, $rounds:expr, $together:expr;)*) => {
-        const GROUPS: &[&Group] = &[$(&of::$name::GROUP),*];
+        const GROUPS: &[&Group] = &[$(&of::$name::GROUP,)* &DUAL];
         mod of {
             $(pub mod $name {
                 use super::super::*;
@@ -172,19 +230,11 @@ macro_rules! groups {
                     together: $together,
                 };
 
-                #[test]
-                fn gfx900() {
-                    GROUP.sweep(Machine::GFX900);
-                }
-
-                #[test]
-                fn gfx1030_wave32() {
-                    GROUP.sweep(Machine::GFX1030_WAVE32);
-                }
-
-                #[test]
-                fn gfx1030_wave64() {
-                    GROUP.sweep(Machine::GFX1030_WAVE64);
+                machines! {
+                    gfx700: GFX700, gfx803: GFX803, gfx900: GFX900, gfx906: GFX906,
+                    gfx1010_wave32: GFX1010_WAVE32, gfx1010_wave64: GFX1010_WAVE64,
+                    gfx1030_wave32: GFX1030_WAVE32, gfx1030_wave64: GFX1030_WAVE64,
+                    gfx1100_wave32: GFX1100_WAVE32, gfx1100_wave64: GFX1100_WAVE64
                 }
             })*
         }
@@ -194,13 +244,21 @@ macro_rules! groups {
 groups! {
     scalars: rows::scalar::all, &[], [120, 2], 24;
     integers: rows::integer::all, &[], [36, 1], 8;
-    floats: rows::float::all, &[], [72, 1], 6;
+    floats: || [rows::float::all(), rows::dot::all()].concat(), &[], [72, 1], 6;
     conversions: rows::convert::all, &[], [72, 1], 6;
     approximations: rows::approximate::all, &[], [72, 1], 3;
     divisions: rows::division::all, &[], [200, 1], 3;
     comparisons: rows::compare::all, &[], [12, 1], 16;
     across_lanes: Vec::new, lanes::TRIALS, [120, 4], 8;
     indexing: Vec::new, relative::TRIALS, [60, 1], 1;
+}
+
+const DUAL: Group =
+    Group { name: "dual_issue", rows: Vec::new, custom: dual::TRIALS, rounds: [6, 1], together: 8 };
+
+#[test]
+fn dual_issue() {
+    DUAL.sweep(Machine::GFX1100_WAVE32);
 }
 
 /// Those that the sweep tries.

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::case::Case;
 use super::real::{F16, F32, Float, Format, NEAREST, Rules};
+use crate::support::Machine;
 
 /// The register's lowest bits, and `FP16_OVFL`.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,7 +17,7 @@ const FP16_OVFL: u32 = 23;
 
 impl Mode {
     /// Half of them round to nearest, and one in three lets `omod` act.
-    pub fn random(rng: &mut Rng) -> Mode {
+    pub fn random(machine: Machine, rng: &mut Rng) -> Mode {
         let mut bits = rng.u32(..1 << MODE_BITS);
         if rng.bool() {
             bits &= !0xf;
@@ -24,7 +25,7 @@ impl Mode {
         if rng.u8(..6) == 0 {
             bits &= !0x2a0;
         }
-        Mode(bits | u32::from(rng.u8(..6) == 0) << FP16_OVFL)
+        Mode(bits | u32::from(machine.major() >= 9 && rng.u8(..6) == 0) << FP16_OVFL)
     }
 
     pub fn as_json(self) -> Value {
@@ -75,10 +76,11 @@ impl Mode {
             let value = (self.0 & ((1 << end) - 1)) >> first | noise << (end - first);
             (format!("hwreg(HW_REG_MODE, {first}, {})", end - first), value)
         };
-        let mut fields = vec![field(FP16_OVFL, FP16_OVFL + 1)];
+        let mut fields = Vec::new();
+        fields.extend((case.machine.major() >= 9).then(|| field(FP16_OVFL, FP16_OVFL + 1)));
         match rng.u32(..3 * MODE_BITS) {
             cut @ 1..MODE_BITS => fields.extend([field(cut, MODE_BITS), field(0, cut)]),
-            _ if !case.machine.is_gfx900() && rng.bool() => {
+            _ if case.machine.major() >= 10 && rng.bool() => {
                 case.line(format!("s_round_mode {}", self.0 & 15));
                 case.line(format!("s_denorm_mode {}", self.0 >> 4 & 15));
                 fields.push(field(8, MODE_BITS));

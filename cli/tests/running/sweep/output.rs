@@ -27,22 +27,27 @@ pub struct Output {
 }
 
 impl Output {
+    pub const PLAIN: Output =
+        Output { clamps: false, scale: 0, piece: Piece::WHOLE, unused: Unused::Pad };
+
     pub fn random(row: &Row, form: &Form, machine: Machine, rng: &mut Rng) -> Output {
         let has_range = !row.is(Quirk::Unclamped);
+        let has_scale = form.has("omod") && (has_range || row.is(Quirk::IgnoresOmod));
         let mut output = Output {
             clamps: form.has("clamp") && has_range && rng.u8(..3) == 0,
-            scale: if form.has("omod") && has_range && rng.bool() { rng.i32(-1..=2) } else { 0 },
-            piece: Piece::WHOLE,
-            unused: Unused::Pad,
+            scale: if has_scale && rng.bool() { rng.i32(-1..=2) } else { 0 },
+            ..Output::PLAIN
         };
         let Some(kind) = row.result else { return output };
         if form.encoding == Encoding::Sdwa {
-            output.piece = Piece::random(kind, rng);
+            // The assembler lets `v_mac` write only whole registers.
+            output.piece = if row.has("D") { Piece::WHOLE } else { Piece::random(kind, rng) };
             output.unused = [Unused::Pad, Unused::Sext, Unused::Preserve][rng.usize(..3)];
         } else if kind.width == 16 && !kind.is_packed {
-            let selects = form.has("op_sel") && form.encoding == Encoding::Vop3;
+            let selects = form.has("op_sel") && form.encoding == Encoding::Vop3 || form.halves[0];
             output.piece = Piece::half(selects && rng.bool() || row.is(Quirk::WritesHigh));
-            if !machine.is_gfx900() || form.has("op_sel") || row.is(Quirk::KeepsHalf) {
+            let keeps = machine.major() == 9 && row.is(Quirk::KeepsHalf);
+            if keeps || machine.major() >= 10 || form.has("op_sel") {
                 output.unused = Unused::Preserve;
             }
         }
@@ -70,7 +75,8 @@ impl Output {
         let x = self.scaled(row, lane, kind.format().with_bits(out.value as u64));
         let [zero, one] = [x.zeroed().abs(), x.format.nearest(1.0)];
         let x = match () {
-            () if !self.clamps || x.is_nan() && !lane.mode.clamps_nan() => x,
+            () if !self.clamps || row.is(Quirk::IgnoresClamp) => x,
+            () if x.is_nan() && !lane.mode.clamps_nan() => x,
             () if x.is_nan() || x.is_negative() => zero,
             () if x.bits > one.bits => one,
             () => x,

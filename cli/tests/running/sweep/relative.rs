@@ -56,10 +56,13 @@ fn vector(opcode: &str, case: &mut Case, rng: &mut Rng) {
     let [from, to] = [(); 2].map(|()| rng.usize(..REACH));
     let [source, destination] = offsets(opcode, 1, case, rng);
     let swaps = opcode.contains("swap");
-    let (suffix, modifiers, partner) = match rng.u8(..if swaps { 1 } else { 4 }) {
+    let major = case.machine.major();
+    let encodings = if major < 10 { 2 } else { 4 };
+    let (suffix, modifiers, partner) = match rng.u8(..if swaps { 1 } else { encodings }) {
         0 => ("", "", 0),
         1 => ("_e64", "", 0),
         2 => ("_dpp", "row_xmask:5 fi:1", 5),
+        _ if major == 11 => ("_e64_dpp", "dpp8:[3,2,1,0,7,6,5,4] fi:1", 3),
         _ => ("_sdwa", "dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_1", 0),
     };
     case.line(format!("{opcode}{suffix} {}, {} {modifiers}", block[to], block[from]));
@@ -75,7 +78,7 @@ fn vector(opcode: &str, case: &mut Case, rng: &mut Rng) {
     block.into_iter().zip(values).for_each(|(register, lanes)| case.expect(register, lanes));
 }
 
-/// Runs `v_xad_u32`, whose operands all differ in effect, with a random set of them indexed.
+/// Runs `v_bfi_b32`, whose operands all differ in effect, with a random set of them indexed.
 fn index_mode(opcode: &str, case: &mut Case, rng: &mut Rng) {
     let (exec, _) = case.change_exec(rng);
     let (block, mut values) = vector_block(case, rng);
@@ -101,10 +104,10 @@ fn index_mode(opcode: &str, case: &mut Case, rng: &mut Rng) {
     }
     let bases = [(); 4].map(|()| rng.usize(..REACH));
     let [a, b, c, d] = bases.map(|base| block[base]);
-    case.line(format!("v_xad_u32 {d}, {a}, {b}, {c}\ns_set_gpr_idx_off"));
+    case.line(format!("v_bfi_b32 {d}, {a}, {b}, {c}\ns_set_gpr_idx_off"));
     let [a, b, c, d] = [0, 1, 2, 3].map(|n| bases[n] + offset * (indexed >> n & 1));
     for lane in (0..case.machine.lanes).filter(|&lane| is_active(exec, lane)) {
-        values[d][lane] = (values[a][lane] ^ values[b][lane]) + values[c][lane];
+        values[d][lane] = values[a][lane] & values[b][lane] | !values[a][lane] & values[c][lane];
     }
     block.into_iter().zip(values).for_each(|(register, lanes)| case.expect(register, lanes));
 }

@@ -29,6 +29,8 @@ pub struct In {
     pub format: Format,
     /// The lane's bit of `K`, or SCC.
     pub k: bool,
+    /// Each source's bit of `neg_lo`, where that is no sign modifier.
+    pub signed: [bool; 3],
     pub lane: usize,
     pub mode: Mode,
     pub machine: Machine,
@@ -101,7 +103,7 @@ pub enum Quirk {
     Unclamped,
     /// It ignores the rounding mode, also where `omod` overflows.
     RoundsToNearest,
-    /// Its 16-bit result leaves the other half alone on gfx900, though it has no `op_sel`.
+    /// Its 16-bit result leaves the other half alone on gfx9, though it has no `op_sel`.
     KeepsHalf,
     /// Its 16-bit result goes to the high half.
     WritesHigh,
@@ -111,9 +113,22 @@ pub enum Quirk {
     Tied,
     /// The destination must not be a source.
     Apart,
-    /// What a constant or a sign modifier means for it is not documented.
-    Plain,
-    /// Only one scalar reaches it, even on gfx1030.
+    /// What a sign modifier means for it is not documented.
+    NoSigns,
+    /// Its packed sources take no modifier and no inline constant.
+    PlainPairs,
+    /// An inline constant fills both halves of a source.
+    RepeatsConstants,
+    /// What an inline float means for it is not documented.
+    NoInlineFloats,
+    /// `neg_hi` is `abs` for a source that is not packed.
+    ListsAbs,
+    /// Its first two sources are signed if `neg_lo` says so.
+    ListsSignedness,
+    IgnoresClamp,
+    /// `omod` does nothing to it, even if it is `Unclamped`.
+    IgnoresOmod,
+    /// Only one scalar reaches it, even from gfx10 on.
     OneScalar,
     /// The result goes to EXEC. A scalar instruction also reads EXEC, as its second source.
     WritesExec,
@@ -127,6 +142,8 @@ pub struct Row {
     pub result: Option<Type>,
     /// Each with whether it is a constant in the instruction.
     pub sources: Vec<(Type, bool)>,
+    /// The machines on which its names mean this.
+    pub only: fn(Machine) -> bool,
     words: Vec<String>,
     quirks: Vec<Quirk>,
     pub model: Rc<dyn Fn(In) -> Out>,
@@ -146,6 +163,7 @@ pub fn row<T: Into<Out>>(signature: impl AsRef<str>, model: impl Fn(In) -> T + '
         result: types(results).first().map(|(result, _)| *result),
         sources: types(sources),
         words: rest.split_whitespace().map(String::from).collect(),
+        only: |_| true,
         quirks: Vec::new(),
         model: Rc::new(move |lane| model(lane).into()),
     }
@@ -163,6 +181,10 @@ impl Row {
     pub fn with(mut self, quirk: Quirk) -> Row {
         self.quirks.push(quirk);
         self
+    }
+
+    pub fn on(self, only: fn(Machine) -> bool) -> Row {
+        Row { only, ..self }
     }
 
     pub fn is(&self, quirk: Quirk) -> bool {

@@ -54,7 +54,7 @@ pub fn trial(row: &Row, mnemonic: &str, case: &mut Case, rng: &mut Rng) {
         };
         let (text, value) = match rng.u8(..8) {
             _ if is_constant => (format!("{:#x}", sample & 0xffff), sample),
-            0 if is_free => kind.constant(rng),
+            0 if is_free => kind.constant(machine, false, rng),
             1 if takes_literal => {
                 takes_literal = false;
                 kind.literal(rng)
@@ -86,7 +86,8 @@ pub fn trial(row: &Row, mnemonic: &str, case: &mut Case, rng: &mut Rng) {
     case.line(format!("s_cselect_b32 {scc}, 1, 0"));
 
     let (numbers, mode) = (numbers.try_into().unwrap(), case.mode());
-    let x = In { numbers, widths: [32; 3], format: F32, k, lane: 0, mode, machine, reading: 0 };
+    let (widths, signed) = ([32; 3], [false; 3]);
+    let x = In { numbers, widths, format: F32, k, signed, lane: 0, mode, machine, reading: 0 };
     let out = (row.model)(x);
     case.expect(scc, [out.flag.unwrap_or(k).into()]);
     let mut value = out.value as u128 & ones(64);

@@ -3,17 +3,20 @@
 use fastrand::Rng;
 
 use super::real::{F16, F32, F64, Float, Format};
+use crate::support::Machine;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Class {
     Float,
+    /// The high half of an `f32`. It is passed as bits, and follows no mode.
+    Brain,
     Signed,
     Unsigned,
     /// Read as unsigned. A result of this class cannot overflow, so `clamp` leaves it alone.
     Bits,
 }
 
-/// Spelled `f32`, `i16`, `u64` or `b32`, with a leading `2` for a packed pair.
+/// Spelled `f32`, `bf16`, `i16`, `u64` or `b32`, with a leading `2` for a packed pair.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Type {
     pub class: Class,
@@ -33,9 +36,11 @@ pub fn signed(x: i128, width: u32) -> i128 {
 
 impl Type {
     pub fn parse(word: &str) -> Type {
-        let (class, width) = word.trim_start_matches('2').split_at(1);
+        let element = word.trim_start_matches('2');
+        let (class, width) = element.split_at(element.find(char::is_numeric).unwrap());
         let class = match class {
             "f" => Class::Float,
+            "bf" => Class::Brain,
             "i" => Class::Signed,
             "u" => Class::Unsigned,
             "b" => Class::Bits,
@@ -79,6 +84,7 @@ impl Type {
         let places = (0..32 * self.registers() as u32).step_by(width as usize);
         let mut element = || match self.class {
             Class::Float => float(self.format(), rng).bits,
+            Class::Brain => float(F32, rng).bits >> 16,
             _ => integer(width, rng),
         };
         places.map(|place| (u128::from(element()) & ones(width)) << place).sum()
@@ -99,22 +105,38 @@ impl Type {
 
     /// An inline constant's text, and what its registers would hold. As LLVM has it, an integer is
     /// sign-extended, a half has zeros above it, and a 16-bit integer reads a float as an `f32`.
-    pub fn constant(self, rng: &mut Rng) -> (String, u128) {
-        if rng.bool() {
-            let number = [0, 1, -1, rng.i128(-16..=64), rng.i128(-16..=64)][rng.usize(..5)];
-            return (number.to_string(), number as u128 & ones(32 * self.registers() as u32));
-        }
+    pub fn constant(self, machine: Machine, repeats: bool, rng: &mut Rng) -> (String, u128) {
+        // Nothing says what gfx700 makes of a float for a half.
+        let takes_floats = machine.major() > 7 || self.width > 16;
+        let (text, bits) = if takes_floats && rng.bool() {
+            self.inline_float(machine, rng)
+        } else {
+            self.inline_integer(rng)
+        };
+        (text, if repeats { (bits & 0xffff) * 0x1_0001 } else { bits })
+    }
+
+    pub fn inline_integer(self, rng: &mut Rng) -> (String, u128) {
+        let number = [0, 1, -1, rng.i128(-16..=64), rng.i128(-16..=64)][rng.usize(..5)];
+        (number.to_string(), number as u128 & ones(32 * self.registers() as u32))
+    }
+
+    fn inline_float(self, machine: Machine, rng: &mut Rng) -> (String, u128) {
         // The 64-bit 1/(2 pi) is one below the nearest double.
         let floats = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.159_154_943_091_895_32];
-        // LLVM does not take the last for a 16-bit integer.
-        let count = floats.len() - usize::from(self.width == 16 && !self.is_float());
-        let number: f64 = floats[rng.usize(..count)];
+        // LLVM does not take the last for a 16-bit integer or a `bf16`, and gfx700 has none.
+        let lacks_last = self.width == 16 && !self.is_float() || machine.major() == 7;
+        let number: f64 = floats[rng.usize(..floats.len() - usize::from(lacks_last))];
         let format = match self.width {
             16 if self.is_float() => F16,
             64 => F64,
             _ => F32,
         };
-        (format!("{number:?}"), format.nearest(number).bits.into())
+        let bits = u128::from(format.nearest(number).bits);
+        (
+            format!("{number:?}"),
+            if self.class == Class::Brain { (bits >> 16) * 0x1_0001 } else { bits },
+        )
     }
 
     /// A literal's text and value. It is the high word of a double, and the low one of an integer.

@@ -14,15 +14,18 @@ use super::values::ones;
 pub fn trial(row: &Row, form: &Form, case: &mut Case, rng: &mut Rng) {
     let machine = case.machine;
     let mut kinds = row.sources.iter().map(|(kind, _)| *kind).chain(row.result);
-    let mode = if kinds.any(|kind| kind.is_float()) { case.change_mode(rng) } else { case.mode() };
+    if kinds.any(|kind| kind.is_float()) {
+        case.change_mode(rng);
+    }
     let (exec, exec_copy) = case.change_exec(rng);
-    let mut sources = source::random(row, form, case, rng);
+    let sources = source::random(row, form, case, rng);
     let output = Output::random(row, form, machine, rng);
     let destination = destination(row, &sources, case, rng);
     let masks = Masks::random(row, form, case, rng);
     let (controls, fetches) = dpp::random(form, machine, exec, rng);
 
-    let results = destination.iter().map(|(registers, _)| registers.to_string());
+    let half = if form.halves[0] { output.piece.suffix() } else { "" };
+    let results = destination.iter().map(|(registers, _)| format!("{registers}{half}"));
     let operands: Vec<_> = (results.chain(masks.written.clone()))
         .chain(sources.iter().map(Source::spell))
         .chain(masks.read.clone())
@@ -31,42 +34,74 @@ pub fn trial(row: &Row, form: &Form, case: &mut Case, rng: &mut Rng) {
     let modifiers = format!("{before}{}{after}{controls}", output.spell(form));
     case.line(format!("{} {}{modifiers}", form.mnemonic, operands.join(", ")));
 
-    if row.has("D") {
-        let old = destination.clone().unwrap().1;
-        sources.push(Source::new(row.result.unwrap(), String::new(), old));
-    }
-    let format = row.result.map_or(F32, |kind| kind.format());
-    let (mut lanes, mut open, mut flags) = (Vec::new(), vec![0; machine.lanes], 0);
-    for (lane, &fetch) in fetches.iter().enumerate() {
-        let old = destination.as_ref().map_or(0, |(_, old)| old[lane]);
-        let mut answers = [old; READINGS];
-        let readings = if row.is(Quirk::Readings) { 3 } else { 1 };
-        let readings = if row.is(Quirk::MayAlwaysScale) { READINGS } else { readings };
-        for reading in (0..readings).filter(|_| fetch != Fetch::Off) {
-            let k = masks.value >> lane & 1 == 1;
-            let (numbers, widths) = ([0; 3], [32; 3]);
-            let context = In { numbers, widths, format, k, lane, mode, machine, reading };
-            let ([value, unknown], flag) = evaluate(row, &sources, &output, fetch, context);
-            answers[reading..].fill(output.place(value, old));
-            open[lane] |= output.place(unknown, 0);
-            flags |= u64::from(flag) << lane;
-        }
-        lanes.push(answers.map(|answer| answer | open[lane]));
-    }
-
+    let old = destination.as_ref().map_or(vec![0; machine.lanes], |(_, old)| old.clone());
+    let answers = Answers::of(row, (sources, &fetches), (&output, &old), masks.value, case);
     if row.is(Quirk::WritesExec) {
         case.copy(exec_copy.count, exec_copy, machine.exec());
-        case.expect(exec_copy, [flags.into()]);
+        case.expect(exec_copy, [answers.flags.into()]);
     }
-    masks.expect(flags, case);
-    let Some((registers, _)) = destination else { return };
-    if open.iter().any(|&bits| bits != 0) {
-        let mask = case.vector(registers.count, &open);
-        for [result, mask] in (0..mask.count).map(|n| [registers.part(n, 1), mask.part(n, 1)]) {
-            case.line(format!("v_or_b32 {result}, {result}, {mask}"));
+    masks.expect(answers.flags, case);
+    if let Some((registers, _)) = destination {
+        answers.expect(registers, case);
+    }
+}
+
+/// What an instruction may leave in each lane.
+pub struct Answers {
+    lanes: Vec<[u128; READINGS]>,
+    /// The bits that are left to the device.
+    open: Vec<u128>,
+    flags: u64,
+}
+
+impl Answers {
+    /// `old` is what the destination holds, and `mask` is `K`.
+    pub fn of(
+        row: &Row,
+        (mut sources, fetches): (Vec<Source>, &[Fetch]),
+        (output, old): (&Output, &[u128]),
+        mask: u64,
+        case: &Case,
+    ) -> Answers {
+        let (machine, mode) = (case.machine, case.mode());
+        if let Some(kind) = row.result.filter(|_| row.has("D")) {
+            let mut addend = Source::new(kind, String::new(), old.to_vec());
+            if !kind.is_packed && kind.width == 16 {
+                addend.pieces[0] = output.piece;
+            }
+            sources.push(addend);
         }
+        let format = row.result.map_or(F32, |kind| kind.format());
+        let signed = [0, 1, 2].map(|n| sources.get(n).is_some_and(|source| source.is_signed));
+        let (mut lanes, mut open, mut flags) = (Vec::new(), vec![0; machine.lanes], 0);
+        for (lane, &fetch) in fetches.iter().enumerate() {
+            let mut answers = [old[lane]; READINGS];
+            let readings = if row.is(Quirk::Readings) { 3 } else { 1 };
+            let readings = if row.is(Quirk::MayAlwaysScale) { READINGS } else { readings };
+            for reading in (0..readings).filter(|_| fetch != Fetch::Off) {
+                let k = mask >> lane & 1 == 1;
+                let (numbers, widths) = ([0; 3], [32; 3]);
+                let x = In { numbers, widths, format, k, signed, lane, mode, machine, reading };
+                let ([value, unknown], flag) = evaluate(row, &sources, output, fetch, x);
+                answers[reading..].fill(output.place(value, old[lane]));
+                open[lane] |= output.place(unknown, 0);
+                flags |= u64::from(flag) << lane;
+            }
+            lanes.push(answers.map(|answer| answer | open[lane]));
+        }
+        Answers { lanes, open, flags }
     }
-    case.allow(registers, &lanes);
+
+    pub fn expect(self, registers: Registers, case: &mut Case) {
+        if self.open.iter().any(|&bits| bits != 0) {
+            let mask = case.vector(registers.count, &self.open);
+            for n in 0..mask.count {
+                let [result, mask] = [registers.part(n, 1), mask.part(n, 1)];
+                case.line(format!("v_or_b32 {result}, {result}, {mask}"));
+            }
+        }
+        case.allow(registers, &self.lanes);
+    }
 }
 
 /// The registers and what they hold. Sometimes they are a source's.
@@ -124,7 +159,7 @@ fn selectors(row: &Row, form: &Form, sources: &[Source], output: &Output) -> [St
     let list = |name: &str, bit: &dyn Fn(&Source) -> bool| {
         let mut bits: Vec<_> = sources.iter().map(|source| u8::from(bit(source))).collect();
         if form.encoding == Encoding::Vop3 {
-            bits.push((output.piece.first > 0).into());
+            bits.resize(form.selectors, (output.piece.first > 0).into());
         }
         if form.has(name) { format!(" {name}:{bits:?}") } else { String::new() }
     };
@@ -141,9 +176,10 @@ fn selectors(row: &Row, form: &Form, sources: &[Source], output: &Output) -> [St
         Encoding::Vop3p => {
             let high =
                 list("op_sel_hi", &|source| !source.kind.is_packed || source.pieces[1].first > 0);
-            let signs = [(0, "neg_lo"), (1, "neg_hi")].map(|(half, name)| {
-                list(name, &|source| (source.kind.is_packed || half == 0) && source.negates[half])
-            });
+            let signs = [
+                list("neg_lo", &|source| source.negates[0] || source.is_signed),
+                list("neg_hi", &|source| source.kind.is_packed && source.negates[1] || source.abs),
+            ];
             [op_sel + &high + &signs.concat(), String::new()]
         }
         _ => [op_sel, String::new()],
@@ -168,10 +204,10 @@ impl Masks {
         }
         let (machine, value) = (case.machine, rng.u64(..));
         let pair = case.scalar(2, value.into());
-        // gfx1030's `v_cmpx` writes only EXEC, so VCC must stay as it is.
-        let writes = row.has("M") && (machine.is_gfx900() || !row.is(Quirk::WritesExec));
+        // From gfx10 on `v_cmpx` writes only EXEC, so VCC must stay as it is.
+        let writes = row.has("M") && (machine.major() < 10 || !row.is(Quirk::WritesExec));
         let is_free = form.encoding == Encoding::Vop3
-            || form.encoding == Encoding::Sdwa && row.result.is_none();
+            || form.encoding == Encoding::Sdwa && row.result.is_none() && machine.major() >= 9;
         let is_vcc = !(is_free && (writes || row.has("K"))) || rng.u8(..4) == 0;
         let mut name = pair.part(0, machine.mask_registers()).to_string();
         if is_vcc {

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use rustc_apfloat::Float as _;
 use rustc_apfloat::ieee::Quad;
 
+use super::float::keeps_signalling;
 use crate::sweep::real::{F16, Float, NEAREST, Rules, reciprocal, wide};
 use crate::sweep::row::{In, Quirk, Row, row};
 
@@ -20,7 +21,10 @@ fn inverse_root(a: f64) -> Quad {
 }
 
 /// The sine of `turns`, plus some quarter turns. Reducing in turns is exact.
-fn sine(turns: f64, quarters: f64) -> f64 {
+fn sine(x: In, turns: f64, quarters: f64) -> f64 {
+    // Before gfx9, what is beyond 256 turns counts as zero.
+    let is_beyond = x.machine.major() < 9 && turns.is_finite() && turns.abs() > 256.0;
+    let turns = if is_beyond { 0.0 } else { turns };
     let part = turns % 1.0;
     let nearest = (4.0 * part).round();
     let (sin, cos) = (TAU * (part - nearest / 4.0)).sin_cos();
@@ -41,11 +45,19 @@ fn within_bound(x: In, answer: f64) -> Quad {
 fn approximate(name: &str, t: &str, model: fn(In, f64) -> Quad) -> Row {
     // In `f32`, only the sine and cosine handle denormals.
     let always_flushes = t == "f32" && !["sin", "cos"].contains(&name);
+    let (is_clamped, is_zeroed) =
+        (name.ends_with("clamp"), ["rcp_legacy", "rsq_legacy"].contains(&name));
+    let only_below = name == "log_clamp";
     let row = row(format!("v_{name}_{t} {t} = {t}"), move |x| -> Float {
         let a = if always_flushes { x.raw()[0].flushed() } else { x.floats()[0] };
         let rules = Rules { round: NEAREST, flush: always_flushes || x.rules().flush, ..x.rules() };
         match x.format.round(model(x, a.host()), rules) {
+            _ if a.is_nan() && keeps_signalling(x) => a,
             _ if a.is_nan() => a.quieted(),
+            pole if pole.is_infinite() && is_zeroed => pole.zeroed(),
+            pole if pole.is_infinite() && is_clamped && (pole.is_negative() || !only_below) => {
+                x.format.with_bits(pole.bits - 1)
+            }
             // On cards, a pole counts as an overflow.
             pole if pole.is_infinite() && a.is_finite() => {
                 x.format.overflow(pole.is_negative(), rules)
@@ -56,7 +68,7 @@ fn approximate(name: &str, t: &str, model: fn(In, f64) -> Quad) -> Row {
     let row = row.with(Quirk::RoundsToNearest).with(Quirk::Readings);
     match name {
         _ if !always_flushes => row,
-        "rcp_iflag" | "exp_legacy" | "log_legacy" => row.with(Quirk::MayAlwaysScale),
+        _ if name.contains('_') => row.with(Quirk::MayAlwaysScale),
         _ => row.with(Quirk::AlwaysScales),
     }
 }
@@ -64,20 +76,22 @@ fn approximate(name: &str, t: &str, model: fn(In, f64) -> Quad) -> Row {
 pub fn all() -> Vec<Row> {
     let mut rows = Vec::new();
     for t in ["f16", "f32", "f64"] {
-        for name in ["rcp", "rcp_iflag"] {
+        for name in ["rcp", "rcp_iflag", "rcp_clamp", "rcp_legacy"] {
             rows.push(approximate(name, t, |_, a| reciprocal(wide(a))));
         }
         for name in ["exp", "exp_legacy"] {
             rows.push(approximate(name, t, |x, a| within_bound(x, a.exp2())));
         }
-        for name in ["log", "log_legacy"] {
+        for name in ["log", "log_legacy", "log_clamp"] {
             rows.push(approximate(name, t, |x, a| within_bound(x, a.log2())));
+        }
+        for name in ["rsq", "rsq_clamp", "rsq_legacy"] {
+            rows.push(approximate(name, t, |_, a| inverse_root(a)));
         }
         rows.extend([
             approximate("sqrt", t, |_, a| wide(a.sqrt())),
-            approximate("rsq", t, |_, a| inverse_root(a)),
-            approximate("sin", t, |x, a| within_bound(x, sine(a, 0.0))),
-            approximate("cos", t, |x, a| within_bound(x, sine(a, 1.0))),
+            approximate("sin", t, |x, a| within_bound(x, sine(x, a, 0.0))),
+            approximate("cos", t, |x, a| within_bound(x, sine(x, a, 1.0))),
         ]);
     }
     rows

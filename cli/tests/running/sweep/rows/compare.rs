@@ -38,10 +38,17 @@ fn of_shape(shape: &str) -> Vec<Row> {
     }
     for (t, mask) in [("f16", "b16"), ("f32", "b32"), ("f64", "b32")] {
         for (predicate, name) in FLOAT.into_iter().enumerate() {
-            rows.push(row(format!("{shape}_{name}_{t} M = {t} {t}"), move |x| {
-                let [a, b, _] = x.floats();
-                holds(predicate, a.host().partial_cmp(&b.host()))
-            }));
+            // gfx700's `v_cmps` differs only in its exceptions, and gfx1100 says `t` for `tru`.
+            let (signalling, short) = (shape.replace("cmp", "cmps"), name.replace("tru", "t"));
+            let mut names = vec![format!("{shape}_{short}_{t}"), format!("{shape}_{name}_{t}")];
+            names.dedup();
+            rows.push(row(
+                format!("{}|{signalling}_{name}_{t} M = {t} {t}", names.join("|")),
+                move |x| {
+                    let [a, b, _] = x.floats();
+                    holds(predicate, a.host().partial_cmp(&b.host()))
+                },
+            ));
         }
         let signature = format!("{shape}_class_{t} M = {t} {mask}");
         rows.push(row(signature, |x| x.numbers[1] >> class(x.raw()[0]) & 1 == 1));

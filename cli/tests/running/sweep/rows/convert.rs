@@ -55,12 +55,13 @@ fn pair(signature: impl AsRef<str>, half: impl Fn(In, Float) -> Out + 'static) -
 pub fn all() -> Vec<Row> {
     let truncating = |x: In| Rules { round: Round::TowardZero, ..x.mode.rules(F16) };
     let mut rows = vec![
-        row("v_cvt_flr_i32_f32 i32 = f32", |x| floor(x, 0.0)),
-        row("v_cvt_rpi_i32_f32 i32 = f32", |x| floor(x, 0.5)),
+        row("v_cvt_flr_i32_f32|v_cvt_floor_i32_f32 i32 = f32", |x| floor(x, 0.0)),
+        row("v_cvt_rpi_i32_f32|v_cvt_nearest_i32_f32 i32 = f32", |x| floor(x, 0.5)),
         row("v_cvt_off_f32_i4 f32 = b32", |x| F32.nearest(signed(x.numbers[0], 4) as f64 / 16.0)),
         row("v_cvt_pk_u8_f32 b32 = f32 u32 b32", insert_byte),
         row("v_cvt_pkaccum_u8_f32 b32 = f32 u32 D", insert_byte),
         pair("v_cvt_pkrtz_f16_f32 b32 = f32 f32", move |x, a| convert(x, a, F16, truncating(x))).with(Quirk::Unclamped),
+        pair("v_cvt_pk_rtz_f16_f32 b32 = f32 f32", move |x, a| convert(x, a, F16, truncating(x))).with(Quirk::Unclamped).with(Quirk::IgnoresOmod),
         pair("v_pack_b32_f16 b32 = f16 f16", |x, a| if a.is_nan() { same_nan(x, a) } else { a.into() }).with(Quirk::Unclamped),
     ];
     for (to, from) in [("f16", "f32"), ("f32", "f16"), ("f32", "f64"), ("f64", "f32")] {
@@ -72,7 +73,9 @@ pub fn all() -> Vec<Row> {
     }
     for i in ["i16", "u16"] {
         rows.push(row(format!("v_cvt_norm_{i}_f16 {i} = f16"), move |x| normalized(x.floats()[0], i)));
-        rows.extend(["f16", "f32"].map(|f| pair(format!("v_cvt_pknorm_{i}_{f} b32 = {f} {f}"), move |_, a| normalized(a, i).into())));
+        rows.push(pair(format!("v_cvt_pk_{i}_f32 b32 = f32 f32"), move |_, a| integer(a.host(), i).into()));
+        rows.push(row(format!("v_cvt_{}32_{i} b32 = {i}", &i[..1]), |x| x.numbers[0]));
+        rows.extend(["f16", "f32"].map(|f| pair(format!("v_cvt_pknorm_{i}_{f}|v_cvt_pk_norm_{i}_{f} b32 = {f} {f}"), move |_, a| normalized(a, i).into())));
     }
     for byte in 0..4 {
         rows.push(row(format!("v_cvt_f32_ubyte{byte} f32 = b32"), move |x| F32.nearest((x.numbers[0] >> (8 * byte) & 0xff) as f64)));

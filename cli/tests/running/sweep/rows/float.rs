@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rustc_apfloat::Float as _;
 use rustc_apfloat::ieee::Quad;
 
-use crate::sweep::real::{F16, F32, Float, Format, NEAREST, Rules, product, sum, wide};
+use crate::sweep::real::{F32, Float, Format, NEAREST, Rules, product, sum, wide};
 use crate::sweep::row::{In, Out, Quirk, Row, row};
 
 /// A result that may be any NaN. It is quiet, unless a device passes a signalling source through.
@@ -16,10 +16,18 @@ pub fn any_nan(x: In, result: Float) -> Out {
     Out { open: if result.is_nan() { open.into() } else { 0 }, ..result.into() }
 }
 
-/// A source's NaN as the result. Outside IEEE mode some cards quiet it, and some do not.
+/// A source's NaN as the result. Outside IEEE mode gfx1100 does not quiet it, and no capture says
+/// whether earlier cards do.
 pub fn same_nan(x: In, nan: Float) -> Out {
+    if keeps_signalling(x) {
+        return nan.into();
+    }
     let is_open = nan.is_signalling() && !x.mode.is_ieee();
     Out { open: if is_open { nan.format.quiet().into() } else { 0 }, ..nan.quieted().into() }
+}
+
+pub fn keeps_signalling(x: In) -> bool {
+    x.machine.major() == 11 && !x.mode.is_ieee()
 }
 
 /// A row that rounds its model's exact answer.
@@ -46,6 +54,12 @@ fn legacy_fma(x: In, [a, b, c]: [Float; 3]) -> Quad {
     if skips_sum { c.wide() } else { plus(x, legacy_product(a, b), c) }
 }
 
+/// On gfx1100 it has no denormals in any mode, and rocjitsu adds the +0.
+fn flushing_legacy_fma(x: In) -> Out {
+    let sum = legacy_fma(x, x.raw().map(Float::flushed));
+    any_nan(x, F32.round(sum, Rules { flush: true, ..x.rules() }))
+}
+
 /// Rounds the product to `format`, and flushes at every step in every mode.
 fn mad(x: In, format: Format, multiply: fn(Float, Float) -> Quad) -> Out {
     let [a, b, c] = x.raw().map(Float::flushed);
@@ -55,49 +69,53 @@ fn mad(x: In, format: Format, multiply: fn(Float, Float) -> Quad) -> Out {
     any_nan(x, round(x.format, round(format, total).wide()))
 }
 
-/// As on later cards, it ignores the mode: it rounds to nearest, keeps denormal halves, and flushes
-/// singles. No capture gives the order of the sums: the manual's is left to right, LLVM takes it as
-/// a chain of `fma`, and later cards round once.
-fn dot(x: In) -> Out {
-    let half = |word: i128, n: usize| F16.with_bits((word >> (16 * n)) as u64);
-    let [low, high] = [0, 1].map(|n| product(half(x.numbers[0], n), half(x.numbers[1], n)));
-    let round = |value| F32.round(value, Rules { round: NEAREST, flush: true, saturate: false });
-    let (add, step) = (|a, b| sum(a, b, NEAREST), |value| round(value).wide());
-    let c = x.raw()[2].flushed().wide();
-    let sums = [add(step(add(low, high)), c), add(low, step(add(high, c))), add(add(low, high), c)];
-    any_nan(x, round(sums[x.reading]))
-}
-
 fn mullit(_: In, [a, b, c]: [Float; 3]) -> Quad {
     let least = f64::from(f32::MIN);
     if b.host() > least && c.host() > 0.0 { legacy_product(a, b) } else { wide(least) }
 }
 
-/// Of two NaNs, older manuals give the second and newer ones the first.
+/// Of two NaNs, older manuals give the second, and that of RDNA 3 the first.
 fn pick(x: In, a: Float, b: Float, wanted: Ordering) -> Float {
     match () {
         () if x.mode.is_ieee() && a.is_signalling() => a.quieted(),
         () if x.mode.is_ieee() && b.is_signalling() => b.quieted(),
-        () if a.is_nan() && b.is_nan() && x.reading == 1 => a,
+        () if a.is_nan() && b.is_nan() && (x.reading == 1 || x.machine.major() == 11) => a,
         () if a.is_nan() => b,
         () if b.is_nan() || a.host().total_cmp(&b.host()) == wanted => a,
         () => b,
     }
 }
 
-fn extreme(x: In, count: usize, wanted: Ordering) -> Float {
-    x.floats().into_iter().take(count).reduce(|a, b| pick(x, a, b, wanted)).unwrap()
+/// Before gfx9, a choice among floats never flushes them.
+fn candidates(x: In) -> [Float; 3] {
+    if x.machine.major() < 9 { x.raw() } else { x.floats() }
 }
 
-/// gfx1030 puts -0 below +0. gfx900 is not captured, and its manual takes them as equal.
+/// The first two by `first`, and that and the third the other way.
+fn clamping(x: In, first: Ordering) -> Float {
+    let [a, b, c] = candidates(x);
+    pick(x, pick(x, a, b, first), c, first.reverse())
+}
+
+/// Direct3D 9's: the second source, unless the first passes the test.
+fn legacy_choice(x: In, test: fn(&f64, &f64) -> bool) -> Float {
+    let [a, b, _] = candidates(x);
+    if test(&a.host(), &b.host()) { a } else { b }
+}
+
+fn extreme(x: In, count: usize, wanted: Ordering) -> Float {
+    candidates(x).into_iter().take(count).reduce(|a, b| pick(x, a, b, wanted)).unwrap()
+}
+
+/// gfx1030 puts -0 below +0. Earlier cards are not captured, and their manuals take them as equal.
 fn median(x: In) -> Float {
-    let mut all @ [a, b, c] = x.floats();
+    let mut all @ [a, b, c] = candidates(x);
     if all.iter().any(|source| source.is_nan()) {
         return extreme(x, 3, Ordering::Less);
     }
     all.sort_by(|a, b| a.host().total_cmp(&b.host()));
     match all[2].host() {
-        _ if x.reading == 0 || !x.machine.is_gfx900() => all[1],
+        _ if x.reading == 0 || x.machine.major() >= 10 => all[1],
         most if most == a.host() => pick(x, b, c, Ordering::Greater),
         most if most == b.host() => pick(x, a, c, Ordering::Greater),
         _ => pick(x, a, b, Ordering::Greater),
@@ -177,6 +195,8 @@ fn of_format(t: &str) -> Vec<Row> {
         unfused(format!("v_madmk_{t} {t} = {t} #{t} {t}")).with(Quirk::KeepsHalf),
         row(format!("v_min3_{t} {three}"), |x| extreme(x, 3, Ordering::Less)).with(Quirk::Readings),
         row(format!("v_max3_{t} {three}"), |x| extreme(x, 3, Ordering::Greater)).with(Quirk::Readings),
+        row(format!("v_minmax_{t} {three}"), |x| clamping(x, Ordering::Less)).with(Quirk::Readings),
+        row(format!("v_maxmin_{t} {three}"), |x| clamping(x, Ordering::Greater)).with(Quirk::Readings),
         row(format!("v_med3_{t} {three}"), median).with(Quirk::Readings),
         integral("floor", f64::floor),
         integral("ceil", f64::ceil),
@@ -201,18 +221,23 @@ fn of_format(t: &str) -> Vec<Row> {
 
 #[rustfmt::skip]
 pub fn all() -> Vec<Row> {
+    let packed_fmac = rounded("v_pk_fmac_f16 2f16 = 2f16 2f16 D", fma).with(Quirk::NoSigns);
     let mut rows = vec![
-        rounded("v_mul_legacy_f32 f32 = f32 f32", |_, [a, b, _]| legacy_product(a, b)),
+        rounded("v_mul_legacy_f32|v_mul_dx9_zero_f32 f32 = f32 f32", |_, [a, b, _]| legacy_product(a, b)),
         rounded("v_fma_legacy_f32 f32 = f32 f32 f32", legacy_fma).with(Quirk::Readings),
         rounded("v_fmac_legacy_f32 f32 = f32 f32 D", legacy_fma).with(Quirk::Readings),
+        row("v_fma_dx9_zero_f32 f32 = f32 f32 f32", flushing_legacy_fma).with(Quirk::AlwaysScales),
+        row("v_fmac_dx9_zero_f32 f32 = f32 f32 D", flushing_legacy_fma).with(Quirk::AlwaysScales),
+        row("v_min_legacy_f32 f32 = f32 f32", |x| legacy_choice(x, f64::lt)),
+        row("v_max_legacy_f32 f32 = f32 f32", |x| legacy_choice(x, f64::ge)),
+        row("v_mac_legacy_f32 f32 = f32 f32 D", |x| mad(x, F32, legacy_product)),
         rounded("v_mullit_f32 f32 = f32 f32 f32", mullit),
         row("v_mad_legacy_f32 f32 = f32 f32 f32", |x| mad(x, F32, legacy_product)),
-        row("v_dot2_f32_f16 f32 = 2f16 2f16 f32", dot).with(Quirk::Readings),
-        row("v_dot2c_f32_f16 f32 = 2f16 2f16 D", dot).with(Quirk::Readings).with(Quirk::Plain),
         // These two are legacy only in that they zero the high half.
         row("v_mad_legacy_f16 f16 = f16 f16 f16", |x| mad(x, x.format, product)),
         rounded("v_fma_legacy_f16 f16 = f16 f16 f16", fma),
-        rounded("v_pk_fmac_f16 2f16 = 2f16 2f16 D", fma).with(Quirk::Plain),
+        packed_fmac.clone().on(|machine| machine.major() < 11),
+        packed_fmac.with(Quirk::RepeatsConstants).on(|machine| machine.major() == 11),
     ];
     for (name, t) in [("mix", "f32"), ("mixlo", "f16"), ("mixhi", "f16")] {
         let both = [

@@ -1,5 +1,6 @@
 //! Vector integer instructions. A result is exact, and the harness wraps or saturates it.
 
+use crate::support::Machine;
 use crate::sweep::row::{In, Quirk, Row, exact, row};
 use crate::sweep::values::{ones, signed};
 
@@ -87,10 +88,11 @@ pub fn all() -> Vec<Row> {
             rows.push(exact(format!("{stem}_min_{t} {t2} = {t2} {t2}"), |[a, b, _]| a.min(b)));
             rows.push(exact(format!("{stem}_max_{t} {t2} = {t2} {t2}"), |[a, b, _]| a.max(b)));
         }
+        let three = format!("{t} = {t} {t} {t}");
+        rows.push(exact(format!("v_minmax_{t} {three}"), |[a, b, c]| a.min(b).max(c)));
+        rows.push(exact(format!("v_maxmin_{t} {three}"), |[a, b, c]| a.max(b).min(c)));
         for (rank, name) in ["min3", "med3", "max3"].into_iter().enumerate() {
-            rows.push(exact(format!("v_{name}_{t} {t} = {t} {t} {t}"), move |all| {
-                sorted(all)[rank]
-            }));
+            rows.push(exact(format!("v_{name}_{t} {three}"), move |all| sorted(all)[rank]));
         }
     }
     for (sign, is_signed) in [("i", true), ("u", false)] {
@@ -105,19 +107,32 @@ pub fn all() -> Vec<Row> {
         rows.push(exact(format!("v_dot4c_{t}_{sign}8 {t} = b32 b32 D"), dot(8)));
         rows.push(exact(format!("v_dot8_{t}_{sign}4 {t} = b32 b32 {t}"), dot(4)));
     }
+    for width in [4, 8] {
+        let signature = format!("v_dot{}_i32_iu{width} i32 = b32 b32 i32", 32 / width);
+        let dot = move |x: In| {
+            let [a, b] = [0, 1].map(|n| parts(x.numbers[n], width, x.signed[n]));
+            a.zip(b).map(|(a, b)| a * b).sum::<i128>() + x.numbers[2]
+        };
+        rows.push(row(signature, dot).with(Quirk::ListsSignedness));
+    }
     rows
 }
 
 #[rustfmt::skip]
 fn sums() -> Vec<Row> {
+    let is_early = |machine: Machine| machine.major() < 9;
     let with_carry = |signature, model: fn([i128; 3], i128) -> i128| row(signature, move |x| carried(model(x.numbers, x.k.into())));
     let mut rows = vec![
         exact("v_add_co_u32 u32 M = u32 u32", |[a, b, _]| carried(a + b)),
         exact("v_sub_co_u32 u32 M = u32 u32", |[a, b, _]| carried(a - b)),
         exact("v_subrev_co_u32 u32 M = u32 u32", |[a, b, _]| carried(b - a)),
-        with_carry("v_addc_co_u32|v_add_co_ci_u32 u32 M = u32 u32 K", |[a, b, _], k| a + b + k),
-        with_carry("v_subb_co_u32|v_sub_co_ci_u32 u32 M = u32 u32 K", |[a, b, _], k| a - b - k),
-        with_carry("v_subbrev_co_u32|v_subrev_co_ci_u32 u32 M = u32 u32 K", |[a, b, _], k| b - a - k),
+        // Before gfx9 these names have a carry.
+        exact("v_add_i32|v_add_u32 u32 M = u32 u32", |[a, b, _]| carried(a + b)).on(is_early),
+        exact("v_sub_i32|v_sub_u32 u32 M = u32 u32", |[a, b, _]| carried(a - b)).on(is_early),
+        exact("v_subrev_i32|v_subrev_u32 u32 M = u32 u32", |[a, b, _]| carried(b - a)).on(is_early),
+        with_carry("v_addc_u32|v_addc_co_u32|v_add_co_ci_u32 u32 M = u32 u32 K", |[a, b, _], k| a + b + k),
+        with_carry("v_subb_u32|v_subb_co_u32|v_sub_co_ci_u32 u32 M = u32 u32 K", |[a, b, _], k| a - b - k),
+        with_carry("v_subbrev_u32|v_subbrev_co_u32|v_subrev_co_ci_u32 u32 M = u32 u32 K", |[a, b, _], k| b - a - k),
         exact("v_add3_u32 b32 = u32 u32 u32", |[a, b, c]| a + b + c),
         exact("v_lshl_add_u32 b32 = u32 u32 u32", |[a, b, c]| (a << (b % 32)) + c),
         exact("v_add_lshl_u32 b32 = u32 u32 u32", |[a, b, c]| (a + b) << (c % 32)),
@@ -133,13 +148,14 @@ fn sums() -> Vec<Row> {
         quad_sad("v_mqsad_u32_u8 b128 = b64 b32 b128", masked_sad, 32),
     ];
     for t in ["i16", "u16", "i32", "u32"] {
+        let only: fn(Machine) -> bool = if t.ends_with("32") { |it| it.major() >= 9 } else { |_| true };
         rows.extend([
             exact(format!("v_add_{t}|v_add_nc_{t} {t} = {t} {t}"), |[a, b, _]| a + b),
             exact(format!("v_sub_{t}|v_sub_nc_{t} {t} = {t} {t}"), |[a, b, _]| a - b),
             exact(format!("v_subrev_{t}|v_subrev_nc_{t} {t} = {t} {t}"), |[a, b, _]| b - a),
             exact(format!("v_pk_add_{t} 2{t} = 2{t} 2{t}"), |[a, b, _]| a + b),
             exact(format!("v_pk_sub_{t} 2{t} = 2{t} 2{t}"), |[a, b, _]| a - b),
-        ]);
+        ].map(|row| row.on(only)));
     }
     rows
 }
@@ -147,7 +163,7 @@ fn sums() -> Vec<Row> {
 #[rustfmt::skip]
 fn products() -> Vec<Row> {
     let mut rows = vec![
-        exact("v_mul_lo_u32 b32 = u32 u32", |[a, b, _]| a * b),
+        exact("v_mul_lo_u32|v_mul_lo_i32 b32 = u32 u32", |[a, b, _]| a * b),
         exact("v_mul_lo_u16 b16 = u16 u16", |[a, b, _]| a * b).with(Quirk::Unclamped),
         exact("v_pk_mul_lo_u16 2b16 = 2u16 2u16", |[a, b, _]| a * b).with(Quirk::Unclamped),
         // The flag is the 65th bit of the result.
@@ -173,10 +189,17 @@ fn products() -> Vec<Row> {
 #[rustfmt::skip]
 fn bits() -> Vec<Row> {
     let place = |count: i128| count as u32 % 32;
+    let into_bytes = |[a, ..]: [i128; 3]| join(parts(a, 16, true).map(|half| half.clamp(0, 255)), 8);
     let mut rows = vec![
         exact("v_mov_b32 b32 = b32", |[a, ..]| a),
         // Its sources take the sign modifiers, but are never flushed.
         row("v_cndmask_b32 b32 = f32 f32 K", |x| x.numbers[usize::from(x.k)]),
+        exact("v_mov_b16 b16 = b16", |[a, ..]| a).with(Quirk::NoInlineFloats),
+        row("v_cndmask_b16 b16 = f16 f16 K", |x| x.numbers[usize::from(x.k)]).with(Quirk::NoInlineFloats),
+        exact("v_not_b16 b16 = b16", |[a, ..]| !a),
+        exact("v_and_b16 b16 = b16 b16", |[a, b, _]| a & b),
+        exact("v_or_b16 b16 = b16 b16", |[a, b, _]| a | b),
+        exact("v_xor_b16 b16 = b16 b16", |[a, b, _]| a ^ b),
         exact("v_not_b32 b32 = b32", |[a, ..]| !a),
         exact("v_and_b32 b32 = b32 b32", |[a, b, _]| a & b),
         exact("v_or_b32 b32 = b32 b32", |[a, b, _]| a | b),
@@ -190,17 +213,18 @@ fn bits() -> Vec<Row> {
         exact("v_bfe_i32 b32 = i32 u32 u32", move |[a, b, c]| field(a, place(b), place(c), true)),
         exact("v_bfm_b32 b32 = u32 u32", move |[a, b, _]| (ones(place(a)) << place(b)) as i128),
         exact("v_bfi_b32 b32 = b32 b32 b32", |[a, b, c]| a & b | !a & c),
-        exact("v_alignbit_b32 b32 = b32 b32 u32", move |[a, b, c]| (a << 32 | b) >> place(c)),
-        exact("v_alignbyte_b32 b32 = b32 b32 u32", move |[a, b, c]| (a << 32 | b) >> place(8 * c)),
+        exact("v_alignbit_b32 b32 = b32 b32 u16", move |[a, b, c]| (a << 32 | b) >> place(c)),
+        exact("v_alignbyte_b32 b32 = b32 b32 u16", move |[a, b, c]| (a << 32 | b) >> place(8 * c)),
         exact("v_perm_b32 b32 = b32 b32 b32", permute),
         exact("v_bfrev_b32 b32 = b32", |[a, ..]| reversed(a, 32)),
         exact("v_bcnt_u32_b32 b32 = b32 u32", |[a, b, _]| i128::from(a.count_ones()) + b),
         row("v_mbcnt_lo_u32_b32 b32 = b32 u32", |x| count_below(x, 0)),
         row("v_mbcnt_hi_u32_b32 b32 = b32 u32", |x| count_below(x, 32)),
-        exact("v_ffbl_b32 b32 = b32", |[a, ..]| find(a, 32, true)),
-        exact("v_ffbh_u32 b32 = u32", |[a, ..]| find(reversed(a, 32), 32, true)),
-        exact("v_ffbh_i32 b32 = i32", |[a, ..]| find(reversed(a, 32), 32, a >= 0)),
-        exact("v_sat_pk_u8_i16 b32 = b32", |[a, ..]| join(parts(a, 16, true).map(|half| half.clamp(0, 255)), 8)),
+        exact("v_ffbl_b32|v_ctz_i32_b32 b32 = b32", |[a, ..]| find(a, 32, true)),
+        exact("v_ffbh_u32|v_clz_i32_u32 b32 = u32", |[a, ..]| find(reversed(a, 32), 32, true)),
+        exact("v_ffbh_i32|v_cls_i32 b32 = i32", |[a, ..]| find(reversed(a, 32), 32, a >= 0)),
+        exact("v_sat_pk_u8_i16 b32 = b32", into_bytes).on(|machine| machine.major() < 11),
+        exact("v_sat_pk_u8_i16 b16 = b32", into_bytes).on(|machine| machine.major() == 11),
         exact("v_cvt_pk_u16_u32 b32 = u32 u32", |[a, b, _]| join([a, b].into_iter().map(|x| x.min(0xffff)), 16)),
         exact("v_cvt_pk_i16_i32 b32 = i32 i32", |[a, b, _]| join([a, b].into_iter().map(|x| x.clamp(-0x8000, 0x7fff)), 16)),
     ];
@@ -210,6 +234,9 @@ fn bits() -> Vec<Row> {
             exact(format!("{stem}_lshlrev_b{w} {p}b{w} = {count} {p}b{w}"), move |[a, b, _]| b << (a % w)).with(Quirk::Unclamped),
             exact(format!("{stem}_lshrrev_b{w} {p}b{w} = {count} {p}b{w}"), move |[a, b, _]| b >> (a % w)),
             exact(format!("{stem}_ashrrev_i{w} {p}b{w} = {count} {p}i{w}"), move |[a, b, _]| b >> (a % w)),
+            exact(format!("{stem}_lshl_b{w} {p}b{w} = {p}b{w} {count}"), move |[a, b, _]| a << (b % w)),
+            exact(format!("{stem}_lshr_b{w} {p}b{w} = {p}b{w} {count}"), move |[a, b, _]| a >> (b % w)),
+            exact(format!("{stem}_ashr_i{w} {p}b{w} = {p}i{w} {count}"), move |[a, b, _]| a >> (b % w)),
         ];
         rows.extend(shifts.map(|shift| if w == 64 { shift.with(Quirk::OneScalar) } else { shift }));
     }

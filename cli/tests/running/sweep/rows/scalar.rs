@@ -11,10 +11,10 @@ const LOGIC: [(&str, Logic); 10] = [
     ("and", |a, b| a & b),
     ("or", |a, b| a | b),
     ("xor", |a, b| a ^ b),
-    ("andn1", |a, b| !a & b),
-    ("andn2", |a, b| a & !b),
-    ("orn1", |a, b| !a | b),
-    ("orn2", |a, b| a | !b),
+    ("andn1|and_not0", |a, b| !a & b),
+    ("andn2|and_not1", |a, b| a & !b),
+    ("orn1|or_not0", |a, b| !a | b),
+    ("orn2|or_not1", |a, b| a | !b),
     ("nand", |a, b| !(a & b)),
     ("nor", |a, b| !(a | b)),
     ("xnor", |a, b| !(a ^ b)),
@@ -71,9 +71,10 @@ fn words() -> Vec<Row> {
         exact("s_sext_i32_i16 i32 = b32", |[a, ..]| signed(a, 16)),
         exact("s_pack_ll_b32_b16 b32 = b32 b32", |[a, b, _]| b << 16 | a & 0xffff),
         exact("s_pack_lh_b32_b16 b32 = b32 b32", |[a, b, _]| b & !0xffff | a & 0xffff),
+        exact("s_pack_hl_b32_b16 b32 = b32 b32", |[a, b, _]| b << 16 | a >> 16),
         exact("s_pack_hh_b32_b16 b32 = b32 b32", |[a, b, _]| b & !0xffff | a >> 16),
-        exact("s_flbit_i32 i32 = i32", |[a, ..]| find(reversed(a, 32), 32, a >= 0)),
-        exact("s_flbit_i32_i64 i32 = i64", |[a, ..]| find(reversed(a, 64), 64, a >= 0)),
+        exact("s_flbit_i32|s_cls_i32 i32 = i32", |[a, ..]| find(reversed(a, 32), 32, a >= 0)),
+        exact("s_flbit_i32_i64|s_cls_i32_i64 i32 = i64", |[a, ..]| find(reversed(a, 64), 64, a >= 0)),
         exact("s_bitreplicate_b64_b32 b64 = b32", |[a, ..]| (0..64).map(|n| (a >> (n / 2) & 1) << n).sum::<i128>()),
     ]
 }
@@ -99,8 +100,8 @@ fn of_width(w: u32) -> Vec<Row> {
         exact(format!("s_bcnt0_i32_b{w} i32 = b{w}"), move |[a, ..]| nonzero(i128::from(w) - set_bits(a), 32)),
         exact(format!("s_bcnt1_i32_b{w} i32 = b{w}"), move |[a, ..]| nonzero(set_bits(a), 32)),
         exact(format!("s_ff0_i32_b{w} i32 = b{w}"), move |[a, ..]| find(a, w, false)),
-        exact(format!("s_ff1_i32_b{w} i32 = b{w}"), move |[a, ..]| find(a, w, true)),
-        exact(format!("s_flbit_i32_b{w} i32 = b{w}"), move |[a, ..]| find(reversed(a, w), w, true)),
+        exact(format!("s_ff1_i32_b{w}|s_ctz_i32_b{w} i32 = b{w}"), move |[a, ..]| find(a, w, true)),
+        exact(format!("s_flbit_i32_b{w}|s_clz_i32_u{w} i32 = b{w}"), move |[a, ..]| find(reversed(a, w), w, true)),
         exact(format!("s_bitset0_b{w} b{w} = u32 D"), move |[a, d, _]| d & !(1 << place(a))),
         exact(format!("s_bitset1_b{w} b{w} = u32 D"), move |[a, d, _]| d | 1 << place(a)),
         exact(format!("s_bitcmp0_b{w} = b{w} u32"), move |[a, b, _]| a >> place(b) & 1 == 0),
@@ -108,11 +109,12 @@ fn of_width(w: u32) -> Vec<Row> {
         exact(format!("s_wqm_b{w} b{w} = b{w}"), move |[a, ..]| nonzero(quads(a).map(|quad| 15 << (4 * quad)).sum(), w)),
         exact(format!("s_quadmask_b{w} b{w} = b{w}"), move |[a, ..]| nonzero(quads(a).map(|quad| 1 << quad).sum(), w)),
     ];
-    for (name, logic) in LOGIC {
+    for (names, logic) in LOGIC {
+        let spell = |end: &str| Vec::from_iter(names.split('|').map(|name| format!("s_{name}{end}_b{w}"))).join("|");
         let model = move |[a, b, _]: [i128; 3]| nonzero(logic(a, b), w);
-        let of_exec = |kind| exact(format!("s_{name}_{kind}_b{w} b{w} = b{w}"), model).with(Quirk::WritesExec);
-        rows.push(exact(format!("s_{name}_b{w} b{w} = b{w} b{w}"), model));
-        rows.extend([of_exec("saveexec").with(Quirk::SavesExec), of_exec("wrexec")]);
+        let of_exec = |kind| exact(format!("{} b{w} = b{w}", spell(kind)), model).with(Quirk::WritesExec);
+        rows.push(exact(format!("{} b{w} = b{w} b{w}", spell("")), model));
+        rows.extend([of_exec("_saveexec").with(Quirk::SavesExec), of_exec("_wrexec")]);
     }
     rows
 }
