@@ -13,13 +13,15 @@ CENSUS = scripts/census.sh $(WAVELIFT) census
 PIPELINES ?= --sample 50 --max-code 4096
 # The kernel benchmark's flags; `--help` lists them.
 KERNELS ?= --pocl
+# The processors that `drift` relates to the solved ones. Each takes about three seconds of CPU time.
+RELATIVES ?= gfx810,gfx9-generic,gfx1013
 SCRIPTS = .ci/run $(wildcard scripts/*.sh)
 ATLAS = cli/src/atlas/assets
 # A Node.js that is not Debian's must be told where Debian's modules are.
 ESLINT = NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config $(ATLAS)/eslintrc.json --format unix
 
 .PHONY: help setup build demo embed header test long long-sweep long-division lint drift bench
-.PHONY: long-kernels long-census long-answers long-pipelines long-random long-install
+.PHONY: long-kernels long-census long-answers long-pipelines long-random long-relatives long-install
 .PHONY: fuzz bench-kernels bench-solver bench-tools
 
 help: ## List the targets
@@ -46,7 +48,7 @@ test: ## Run every test
 	cargo test --workspace
 	scripts/embed.sh dev
 
-long: long-sweep long-division long-kernels long-random long-census long-answers long-pipelines long-install ## Run the tests that are too slow for every change
+long: long-sweep long-division long-kernels long-random long-census long-answers long-pipelines long-relatives long-install ## Run the tests that are too slow for every change
 
 long-sweep: setup ## Sweep every ALU opcode ten times as long, and without each pass; WAVELIFT_SEED changes the trials
 	WAVELIFT_SCALE=10 $(RUNNING) sweep::
@@ -74,6 +76,9 @@ long-pipelines: build ## Have the driver compile a sample of their kernels
 	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx900 --compile $(PIPELINES)
 	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx1030 --compile $(PIPELINES)
 
+long-relatives: build ## Ask the assembler anew about every processor that is not solved
+	$(WAVELIFT) relate --check
+
 long-install: setup ## Install from Git and from the packaged crates, and try each binary far from its sources
 	scripts/install-trial.sh $(if $(filter dev,$(PROFILE)),--debug)
 
@@ -94,6 +99,7 @@ lint: ## Check formatting and the packages, and run clippy and the linters of th
 
 drift: build ## Check that results/ and the decoder's tables are what the solver gives today
 	$(WAVELIFT) solve --target all --check
+	$(WAVELIFT) relate --target $(RELATIVES) --check
 	$(WAVELIFT) generate --check
 
 bench: bench-kernels bench-tools bench-solver ## Run every benchmark

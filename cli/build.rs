@@ -8,7 +8,7 @@ fn main() {
     if is_z3_missing() {
         println!(
             "cargo::error=Z3 was not found. Install it (on Debian, `apt install libz3-dev`), or \
-             add `--no-default-features` to do without discover, solve, generate and verify."
+             add `--no-default-features` to do without discover, solve, relate, generate and verify."
         );
     }
     // The decoder's tables hold some 60,000 pointers, and patching them at every start takes longer

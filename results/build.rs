@@ -8,7 +8,7 @@ fn rows(folder: &Path, prefix: &str, found: &mut Vec<String>) -> io::Result<()> 
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         let name = format!("{prefix}{}", path.file_name().unwrap_or_default().display());
-        if path.is_dir() && name.starts_with("gfx") {
+        if path.is_dir() && (name.starts_with("gfx") || name == "processors") {
             rows(&path, &format!("{name}/"), found)?;
         } else if name.ends_with(".json") && !prefix.is_empty() {
             found.push(format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {name:?}))),\n"));

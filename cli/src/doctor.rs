@@ -78,7 +78,7 @@ fn checks() -> Vec<Check> {
         check("llvm-mc", assembling, assembler()),
         check("clang", compiling, tool(Tool::Compiler)),
         check("ld.lld", compiling, tool(Tool::Linker)),
-        check("Z3", "discover, solve, generate and verify", solver()),
+        check("Z3", "discover, solve, relate, generate and verify", solver()),
     ];
     let loader = wavelift_runner::loader_version().map_or_else(Finding::of_vulkan, Finding::ok);
     checks.push(check("Vulkan loader", ON_A_DEVICE, loader));

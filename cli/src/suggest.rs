@@ -56,7 +56,9 @@ impl Kind {
     pub fn names(self, targets: &[Target]) -> Vec<String> {
         let mut names = Vec::new();
         match self {
-            Kind::Target => names.extend(Target::ALL.iter().map(Target::to_string)),
+            Kind::Target => {
+                names.extend(Target::ALL.iter().chain(Target::RELATIVES).map(Target::to_string));
+            }
             Kind::Family => {
                 for family in targets.iter().flat_map(|target| target.tables().families.iter()) {
                     names.push(family.name.to_string());

@@ -20,6 +20,7 @@
 mod generated;
 mod instruction;
 mod names;
+mod relatives;
 mod shorthand;
 
 pub use wavelift_encoding::table::Tables;
@@ -47,7 +48,8 @@ pub struct Decoder<'t> {
 }
 
 impl Decoder<'static> {
-    /// A decoder over the built-in tables, for the target's default wave size.
+    /// A decoder over the built-in tables, for the target's default wave size. The first for one
+    /// of [`Target::RELATIVES`] puts its tables together, which allocates.
     pub fn new(target: Target) -> Self {
         let BuiltIn { tables, opcodes } = target.built_in();
         Decoder { tables, opcodes, wave: tables.common.wave }

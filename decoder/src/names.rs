@@ -3,29 +3,43 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::generated::{ALL_TARGETS, OPCODES, TARGETS};
+use crate::generated::{ALL_TARGETS, OPCODES, RELATIVE_TARGETS, TARGETS, UNRELATED};
 use crate::{BuiltIn, Decoder, Instruction, Opcode, Tables, Target, WaveSize};
 
 /// A processor has no built-in tables.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("there are no tables for the target \"{0}\"; there are for {known}", known = known_targets())]
+#[error("there are no tables for the target \"{0}\"{rest}", rest = why_unknown(.0))]
 pub struct UnknownTarget(String);
 
-fn known_targets() -> String {
-    Target::ALL.iter().map(|target| target.name()).collect::<Vec<_>>().join(", ")
+/// A target ID without its features.
+fn processor(text: &str) -> &str {
+    text.split(':').next().unwrap_or(text)
+}
+
+fn why_unknown(text: &str) -> String {
+    match UNRELATED.iter().find(|(name, _)| name.eq_ignore_ascii_case(processor(text))) {
+        Some((_, reason)) => format!(", which is no relative of a solved one: {reason}"),
+        None => {
+            let solved = Vec::from_iter(Target::ALL.iter().map(|target| target.name())).join(", ");
+            format!("; there are for {solved} and their relatives")
+        }
+    }
 }
 
 impl Target {
-    /// Every target, the oldest first.
+    /// Every solved target, the oldest first.
     pub const ALL: &'static [Target] = ALL_TARGETS;
 
+    /// Every other target. Each has the instructions of a solved one, with a few more or fewer.
+    pub const RELATIVES: &'static [Target] = RELATIVE_TARGETS;
+
     pub(crate) fn built_in(self) -> &'static BuiltIn {
-        TARGETS[self as usize]
+        self.derived().unwrap_or_else(|| TARGETS[self as usize])
     }
 
-    /// The target of [`Target::ALL`] whose tables serve this one.
+    /// The target of [`Target::ALL`] that this one is, or whose tables its own follow from.
     pub fn solved(self) -> Target {
-        self
+        self.relative().map_or(self, |it| it.solved)
     }
 
     /// The target's tables.
@@ -35,12 +49,12 @@ impl Target {
 
     /// LLVM's name for the processor.
     pub fn name(self) -> &'static str {
-        &self.tables().common.target
+        self.relative().map_or_else(|| &*self.tables().common.target, |it| it.name)
     }
 
     /// The wave size that LLVM assumes. A target that defaults to 32 has 64 too.
     pub fn default_wave(self) -> WaveSize {
-        self.tables().common.wave
+        self.solved().tables().common.wave
     }
 
     /// One legal instruction of each form.
@@ -54,8 +68,8 @@ impl FromStr for Target {
     type Err = UnknownTarget;
 
     fn from_str(text: &str) -> Result<Target, UnknownTarget> {
-        let name = text.split(':').next().unwrap_or(text);
-        let found = Target::ALL.iter().find(|target| target.name().eq_ignore_ascii_case(name));
+        let mut targets = Target::ALL.iter().chain(Target::RELATIVES);
+        let found = targets.find(|target| target.name().eq_ignore_ascii_case(processor(text)));
         found.copied().ok_or_else(|| UnknownTarget(text.to_owned()))
     }
 }

@@ -5,9 +5,11 @@
 //! DIR/gfx900/common.json          the source numbering and the structured immediates
 //! DIR/gfx900/families/vop3.json   one family's table
 //! DIR/gfx900/logs/vop3.json       its adoptions, warnings and refusals
+//! DIR/processors/gfx902.json      how a processor stands to the solved ones
 //! ```
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -16,7 +18,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use crate::plain_text::read_text;
-use crate::table::{Common, FORMAT_VERSION, Family, Log, Tables};
+use crate::table::{Common, FORMAT_VERSION, Family, Log, Relation, Tables};
 
 /// The list of forms, within a processor's folder.
 pub const FORMS_FILE: &str = "forms.json";
@@ -26,6 +28,20 @@ pub const COMMON_FILE: &str = "common.json";
 pub const FAMILIES_FOLDER: &str = "families";
 /// The folder of logs, within a processor's folder.
 pub const LOGS_FOLDER: &str = "logs";
+
+/// The folder of the other processors' relations to the solved ones.
+const RELATIONS_FOLDER: &str = "processors";
+
+/// Where a processor's [`Relation`] is kept.
+pub fn relation_file(target: &str) -> String {
+    format!("{RELATIONS_FOLDER}/{target}.json")
+}
+
+/// A key that sorts processors the oldest first, and the generic ones last.
+pub fn age(target: &str) -> (bool, usize, String) {
+    let version = target.split('-').next().unwrap_or(target);
+    (version != target, version.len(), target.to_owned())
+}
 
 /// Bytes in one stored file. The largest that is built in has a third of a megabyte.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -144,7 +160,7 @@ impl Store {
         targets.retain(|it| {
             self.names(&format!("{it}/")).is_ok_and(|all| all.iter().any(|n| n == file))
         });
-        targets.sort_by_key(|name| (name.len(), name.clone()));
+        targets.sort_by_cached_key(|name| age(name));
         Ok(targets)
     }
 
@@ -152,6 +168,39 @@ impl Store {
     pub fn families_in(&self, target: &str, folder: &str) -> Result<Vec<String>, StoreError> {
         let names = self.names(&format!("{target}/{folder}/"))?;
         Ok(names.iter().filter_map(|name| name.strip_suffix(".json")).map(str::to_owned).collect())
+    }
+
+    /// The processors that have a [`Relation`].
+    pub fn related(&self) -> Result<Vec<String>, StoreError> {
+        let names = self.names(&format!("{RELATIONS_FOLDER}/"))?;
+        let mut targets: Vec<String> =
+            names.iter().filter_map(|name| name.strip_suffix(".json")).map(str::to_owned).collect();
+        targets.sort_by_cached_key(|name| age(name));
+        Ok(targets)
+    }
+
+    /// How a processor stands to the solved ones, if that is known.
+    pub fn relation(&self, target: &str) -> Result<Option<Relation>, StoreError> {
+        let path = relation_file(target);
+        let Some(relation) = self.read::<Relation>(&path)? else { return Ok(None) };
+        relation.validate(target).map_err(|reason| self.error(&path, reason))?;
+        Ok(Some(relation))
+    }
+
+    /// The relation of a processor that has no tables of its own, if those of others serve it.
+    fn relative(&self, target: &str) -> Result<Option<Relation>, StoreError> {
+        if self.text(&format!("{target}/{COMMON_FILE}"))?.is_some() {
+            return Ok(None);
+        }
+        let relation = self.relation(target)?;
+        match relation.as_ref().and_then(|it| it.unrelated.as_ref()) {
+            Some(why) => {
+                let reason =
+                    format!("{target} is not solved, nor a relative of a solved target: {why}");
+                Err(self.error(&relation_file(target), reason))
+            }
+            None => Ok(relation),
+        }
     }
 
     fn common(&self, target: &str) -> Result<Common, StoreError> {
@@ -166,8 +215,27 @@ impl Store {
         Ok(common)
     }
 
-    /// Reads and checks all of a processor's tables.
+    /// Reads and checks all of a processor's tables: its own, or those that its relation gives.
     pub fn tables(&self, target: &str) -> Result<Tables, StoreError> {
+        let Some(Relation { nearest, changes, .. }) = self.relative(target)? else {
+            return self.own_tables(target);
+        };
+        let mut lenders = BTreeMap::new();
+        for name in changes.borrows.iter().map(|loan| &*loan.target) {
+            if !lenders.contains_key(name) {
+                lenders.insert(name, self.own_tables(name)?);
+            }
+        }
+        let solved = self.own_tables(&nearest)?;
+        let tables = changes.apply(target, &solved, |name| lenders.get(name)).and_then(|tables| {
+            tables.common.validate()?;
+            tables.families.iter().try_for_each(|family| family.validate(&tables.common))?;
+            Ok(tables)
+        });
+        tables.map_err(|reason| self.error(&relation_file(target), reason))
+    }
+
+    fn own_tables(&self, target: &str) -> Result<Tables, StoreError> {
         let common = self.common(target)?;
         let mut families = Vec::new();
         let names = self.families_in(target, FAMILIES_FOLDER)?;
@@ -186,8 +254,19 @@ impl Store {
         Ok(Tables::new(common, families))
     }
 
-    /// Reads a processor's logs, each with its family's name.
+    /// Reads a processor's logs, each with its family's name. A relative has what its solved
+    /// target's logs say of the mnemonics that it has too.
     pub fn logs(&self, target: &str) -> Result<Vec<(String, Log)>, StoreError> {
+        let Some(relation) = self.relative(target)? else { return self.own_logs(target) };
+        let tables = self.tables(target)?;
+        let mnemonics: BTreeSet<&str> = tables.forms().map(|(_, form)| &*form.mnemonic).collect();
+        let mut logs = self.own_logs(&relation.nearest)?;
+        logs.retain(|(name, _)| tables.families.iter().any(|family| *family.name == **name));
+        logs.iter_mut().for_each(|(_, log)| log.narrow(|name| mnemonics.contains(name)));
+        Ok(logs)
+    }
+
+    fn own_logs(&self, target: &str) -> Result<Vec<(String, Log)>, StoreError> {
         self.common(target)?;
         let mut logs = Vec::new();
         for name in self.families_in(target, LOGS_FOLDER)? {

@@ -1,6 +1,6 @@
 //! Checks a table that came from a file, so that the engine can rely on its shape.
 
-use crate::table::{Common, Family, Field, Kind, Meaning, OperandEntry};
+use crate::table::{Common, Family, Field, Kind, Meaning, OperandEntry, Relation};
 use crate::{Bits, Value};
 
 fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), String> {
@@ -95,6 +95,23 @@ impl Common {
             for part in notation.spellings.iter().flat_map(|spelling| spelling.parts.iter()) {
                 positions(&format!("{} of {}", part.name, notation.name), &part.bits, 32)?;
             }
+        }
+        Ok(())
+    }
+}
+
+impl Relation {
+    /// Its names become paths and Rust identifiers.
+    pub(crate) fn validate(&self, target: &str) -> Result<(), String> {
+        require(self.target == target, || format!("it is about {:?}, not {target}", self.target))?;
+        let (drops, borrows) = (&self.changes.drops, &self.changes.borrows);
+        few("selections of forms", drops.len() + borrows.len())?;
+        let selected = drops.iter().chain(borrows).flat_map(|it| [&*it.target, &it.family]);
+        for name in selected.chain([target, &self.nearest]) {
+            let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+            require(!name.is_empty() && name.bytes().all(is_plain), || {
+                format!("{name:?} is no name")
+            })?;
         }
         Ok(())
     }

@@ -61,8 +61,14 @@ impl Container {
     }
 
     /// The code objects that one device would load. Where `target` leaves a feature open and the
-    /// file has builds with it on and off, the first in the file decides.
+    /// file has builds with it on and off, the first in the file decides. A file with no code for
+    /// the processor gives that for the generic one that covers it, such as `gfx10-3-generic`.
     pub fn entries_for(&self, target: &TargetId) -> Vec<&Entry> {
+        let own = self.entries_of(target);
+        target.generic().filter(|_| own.is_empty()).map_or(own, |it| self.entries_of(&it))
+    }
+
+    fn entries_of(&self, target: &TargetId) -> Vec<&Entry> {
         let mut device = target.clone();
         let mut chosen = Vec::new();
         for entry in &self.entries {

@@ -26,6 +26,13 @@ impl TargetId {
             && agree(self.xnack, other.xnack)
     }
 
+    /// The generic processor whose code this one runs too, from LLVM's AMDGPU guide.
+    pub fn generic(&self) -> Option<TargetId> {
+        let version = self.processor.strip_prefix("gfx")?;
+        let (generic, _) = GENERICS.iter().find(|(_, covered)| covered.contains(&version))?;
+        Some(TargetId { processor: format!("gfx{generic}-generic"), ..self.clone() })
+    }
+
     /// The major version: 9 for `gfx90a` and `gfx9-generic`, 10 for `gfx1030`.
     pub fn generation(&self) -> Option<u32> {
         let version = self.processor.strip_prefix("gfx")?;
@@ -91,6 +98,16 @@ impl fmt::Display for TargetId {
         Ok(())
     }
 }
+
+/// The processors that each generic one covers.
+const GENERICS: [(&str, &[&str]); 6] = [
+    ("9", &["900", "902", "904", "906", "909", "90c"]),
+    ("9-4", &["942", "950"]),
+    ("10-1", &["1010", "1011", "1012", "1013"]),
+    ("10-3", &["1030", "1031", "1032", "1033", "1034", "1035", "1036"]),
+    ("11", &["1100", "1101", "1102", "1103", "1150", "1151", "1152", "1153"]),
+    ("12", &["1200", "1201"]),
+];
 
 /// `EF_AMDGPU_MACH` values. LLVM has retired gfx940 and gfx941, which libraries still ship.
 #[rustfmt::skip]

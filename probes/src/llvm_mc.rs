@@ -48,7 +48,7 @@ impl LlvmMc {
             failures: Mutex::default(),
         };
         // The first start may have to read the whole of LLVM from a cold disk.
-        let output = this.run_within(4 * patience, &[], &format!("{TRIVIAL_LINE}\n"), true)?;
+        let output = this.run_for(target, 4 * patience, &[], &format!("{TRIVIAL_LINE}\n"), true)?;
         if output.stderr.contains("not a recognized processor") || !target.starts_with("gfx") {
             return Err(OracleError::UnknownTarget { program: this.name(), target: this.target });
         }
@@ -73,6 +73,18 @@ impl LlvmMc {
         failures
     }
 
+    /// Every processor that the assembler lists, without second names such as `fiji`.
+    pub fn processors(&self) -> Result<Vec<String>, OracleError> {
+        let help = self.run_for("help", self.patience, &[], "", true)?.stderr;
+        let rows = help.lines().filter(|line| line.ends_with(" processor."));
+        let names = rows.filter_map(|row| row.split_whitespace().next());
+        let names = Vec::from_iter(names.filter(|it| it.starts_with("gfx")).map(str::to_owned));
+        if names.is_empty() {
+            return Err(self.broken("asked for its processors, it lists none".to_owned()));
+        }
+        Ok(names)
+    }
+
     fn name(&self) -> String {
         self.program.display().to_string()
     }
@@ -82,22 +94,19 @@ impl LlvmMc {
     }
 
     fn run(&self, flags: &[&str], input: &str, keep_stderr: bool) -> Result<Output, OracleError> {
-        self.run_within(self.patience, flags, input, keep_stderr)
+        self.run_for(&self.target, self.patience, flags, input, keep_stderr)
     }
 
-    fn run_within(
+    fn run_for(
         &self,
+        target: &str,
         patience: Duration,
         flags: &[&str],
         input: &str,
         keep_stderr: bool,
     ) -> Result<Output, OracleError> {
         let mut command = Command::new(&self.program);
-        command.args([
-            "-triple=amdgcn-amd-amdhsa",
-            &format!("-mcpu={}", self.target),
-            "-show-encoding",
-        ]);
+        command.args(["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={target}"), "-show-encoding"]);
         batch::run(command.args(flags), input, patience, keep_stderr)
             .map_err(|cause| OracleError::Start { program: self.name(), cause })
     }

@@ -12,6 +12,7 @@ pub mod generate;
 mod notations;
 mod numbering;
 mod overlap;
+pub mod relate;
 mod solve;
 mod verify;
 

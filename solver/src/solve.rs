@@ -60,6 +60,9 @@ pub enum SolveError {
     /// Every family needs the source numbering.
     #[error("the source numbering cannot be solved: {0}")]
     Numbering(String),
+    /// A solved target's tables cannot be made to serve another processor.
+    #[error("{0}")]
+    Relation(String),
     /// There is no such family.
     #[error(transparent)]
     UnknownFamily(#[from] UnknownFamily),
@@ -154,7 +157,7 @@ pub fn solve(
     Ok(Solution { common, families, probes: counting.probes.into_inner() })
 }
 
-fn common(list: &FormList, oracle: &dyn Oracle) -> Result<Common, SolveError> {
+pub(crate) fn common(list: &FormList, oracle: &dyn Oracle) -> Result<Common, SolveError> {
     let (numbering, notations) =
         rayon::join(|| numbering::solve(oracle), || notations::solve(list, oracle));
     let (sources, literal_bits) = numbering?;

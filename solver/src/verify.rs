@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use wavelift_encoding::table::{Family, Form, Tables};
 use wavelift_encoding::{Bits, Instruction, WaveSize};
-use wavelift_probes::{Answer, Oracle, OracleError};
+use wavelift_probes::{Answer, Encoded, Oracle, OracleError};
 
 /// What a check of one processor's tables found.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -100,14 +100,14 @@ pub fn verify(
     }))
 }
 
-fn depends_on_wave(family: &Family, form: &Form) -> bool {
+pub(crate) fn depends_on_wave(family: &Family, form: &Form) -> bool {
     family
         .operands_of(family.layout(form))
         .any(|it| it.registers.as_ref().is_some_and(|it| it.wave64_count.is_some()))
 }
 
 /// The form's example with random values in some of its fields, and now and then a stray bit.
-fn instance<'t>(
+pub(crate) fn instance<'t>(
     tables: &'t Tables,
     family: &Family,
     form: &Form,
@@ -137,6 +137,17 @@ fn instance<'t>(
     found
 }
 
+/// Whether the assembler's bytes differ from the instruction's in just its unexplained bits.
+pub(crate) fn agrees(instruction: &Instruction<'_>, encoded: &Encoded) -> bool {
+    let ours = Bits::from_bytes(&instruction.bytes().collect::<Vec<_>>());
+    let unexplained = instruction.unexplained();
+    if usize::from(encoded.size) == instruction.size() {
+        unexplained == encoded.bits ^ ours
+    } else {
+        !unexplained.is_empty()
+    }
+}
+
 impl Verdict {
     fn judge(
         &mut self,
@@ -150,14 +161,7 @@ impl Verdict {
             Answer::Rejected => "rejected".to_owned(),
             Answer::Failed(failure) => failure.to_string(),
             Answer::Encoded(encoded) => {
-                let ours = Bits::from_bytes(&instruction.bytes().collect::<Vec<_>>());
-                let unexplained = instruction.unexplained();
-                let agrees = if usize::from(encoded.size) == instruction.size() {
-                    unexplained == encoded.bits ^ ours
-                } else {
-                    !unexplained.is_empty()
-                };
-                if agrees {
+                if agrees(&instruction, &encoded) {
                     return self.agreed += 1;
                 }
                 hex(encoded.bits.to_bytes().into_iter().take(encoded.size.into()))

@@ -16,7 +16,7 @@ pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refused),
     /// The translator does not know this processor's behaviour.
-    #[error("{0} code can be decoded but not translated; the translator knows {known}", known = Generation::targets())]
+    #[error("{0} code can be decoded but not translated; the translator knows {known} and most of their relatives", known = Generation::targets())]
     Target(Target),
     /// The [`crate::Layout`] contradicts itself, or the code is too long.
     #[error("{0}")]

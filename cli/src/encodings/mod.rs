@@ -20,7 +20,7 @@ pub enum Command {
     #[command(flatten)]
     Solving(solving::Command),
     #[cfg(not(feature = "solver"))]
-    #[command(hide = true, disable_help_flag = true, aliases = ["discover", "generate", "verify"])]
+    #[command(hide = true, disable_help_flag = true, aliases = ["discover", "generate", "relate", "verify"])]
     Solve {
         #[arg(allow_hyphen_values = true)]
         ignored: Vec<std::ffi::OsString>,
@@ -46,7 +46,7 @@ impl Command {
             Command::Solving(command) => command.run(format),
             #[cfg(not(feature = "solver"))]
             Command::Solve { .. } => Err(crate::outcome::explained(
-                "this wavelift was built without discover, solve, generate and verify",
+                "this wavelift was built without discover, solve, relate, generate and verify",
                 None,
                 crate::doctor::GET_SOLVER,
             )),

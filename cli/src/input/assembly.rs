@@ -26,7 +26,9 @@ pub fn assemble(
     let source = respell(&source);
     let stated = directive(&source, ".amdgcn_target").map(str::parse::<TargetId>).transpose()?;
     let target = match (stated, &options.target) {
-        (Some(stated), Some(asked)) if !stated.agrees_with(asked) => {
+        (Some(stated), Some(asked))
+            if !asked.generic().iter().chain([asked]).any(|it| it.agrees_with(&stated)) =>
+        {
             bail!("it has no code for {asked}, only for {stated}")
         }
         (Some(stated), _) => stated,

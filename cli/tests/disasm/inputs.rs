@@ -49,9 +49,9 @@ fn the_target_comes_from_the_file_and_a_wrong_one_is_an_error() {
 
 #[test]
 fn a_processor_with_no_tables_is_refused_and_never_read_as_its_neighbour() {
-    let run = File::new("old.co", fixture("copy", "gfx802")).disasm(&[]);
+    let run = File::new("new.co", fixture("copy", "gfx1250")).disasm(&[]);
     assert_eq!((run.status, &*run.out), (1, ""));
-    assert!(run.messages.contains("gfx802") && run.messages.contains("gfx900"), "{}", run.messages);
+    assert!(run.messages.contains("\"gfx1250\", which is no relative"), "{}", run.messages);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `discover`, `solve`, `verify` and `generate`, with LLVM and with assemblers that misbehave.
+//! `discover`, `solve`, `relate`, `verify` and `generate`, with LLVM and with assemblers that misbehave.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -75,6 +75,43 @@ fn a_processor_with_no_built_in_tables_is_discovered_solved_and_verified() {
         folder.run("decode --target gfx1151 --tables results 010200a0").stdout,
         "s_add_f32 s0, s1, s2\n"
     );
+}
+
+#[test]
+fn a_relative_is_found_from_the_solved_tables_and_then_served_by_them() {
+    let folder = Folder::new();
+    assert!(folder.run("relate").stderr.contains("no solved tables"));
+    let committed = Path::new(env!("CARGO_MANIFEST_DIR")).join("../results");
+    for (path, text) in ["gfx900", "gfx906"].iter().flat_map(|it| contents(&committed.join(it))) {
+        let path = folder.path("results").join(path.strip_prefix(&committed).unwrap());
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let ran = folder.run("relate --target gfx904,gfx1102");
+    assert!(
+        ran.stdout.contains("gfx904: as gfx900; forms dropped: 3; forms borrowed: 3\n"),
+        "{}",
+        ran.stdout
+    );
+    assert!(ran.stdout.contains("gfx1102: no relative of a solved target"), "{}", ran.stdout);
+    let decode =
+        |target| folder.run(&format!("decode --target {target} --tables results 0000a0d301050e04"));
+    assert_eq!(decode("gfx904").stdout, "v_fma_mix_f32 v0, v1, v2, v3\n");
+    assert!(decode("gfx1102").stderr.contains("gfx1102 is not solved, nor a relative"));
+    assert!(folder.run("relate --target gfx900").stderr.contains("gfx900 is solved"));
+
+    folder.edit("results/processors/gfx904.json", "v_fma_mix_f32", "v_fma_mix_f64");
+    let stale = decode("gfx904");
+    assert!(stale.status == 2 && stale.stderr.contains("gfx904.json"), "{}", stale.stderr);
+    assert!(stale.stderr.contains("is not v_fma_mix_f64"), "{}", stale.stderr);
+}
+
+#[test]
+fn relatives_agree_with_their_own_assemblers() {
+    for target in ["gfx600", "gfx810", "gfx908", "gfx9-4-generic", "gfx1012", "gfx1150"] {
+        let ran = Folder::new().run(&format!("verify --target {target} --per-form 1 --seed 1"));
+        assert!(ran.status == 0 && ran.stdout.starts_with(target), "{}{}", ran.stdout, ran.stderr);
+    }
 }
 
 #[test]

@@ -19,6 +19,7 @@ mod mapping;
 mod memory;
 mod objects;
 mod paging;
+mod processors;
 mod quotients;
 mod random;
 mod sequences;

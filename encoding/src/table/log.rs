@@ -59,3 +59,17 @@ pub struct Refusal {
     /// The readings that explain every sample, if there are several.
     pub readings: Vec<String>,
 }
+
+impl Log {
+    /// Keeps only what it says of some solved forms.
+    pub(crate) fn narrow(&mut self, keep: impl Fn(&str) -> bool) {
+        let narrow = |mnemonics: &mut Vec<String>| {
+            mnemonics.retain(|it| keep(it));
+            !mnemonics.is_empty()
+        };
+        self.adoptions.retain_mut(|it| narrow(&mut it.mnemonics));
+        for notes in [&mut self.equivalences, &mut self.oddities, &mut self.warnings] {
+            notes.retain_mut(|it| narrow(&mut it.mnemonics));
+        }
+    }
+}

@@ -6,6 +6,7 @@ mod field;
 mod indexed;
 mod log;
 mod positions;
+mod relation;
 
 pub use common::{Common, Meaning, Notation, Part, Source, Spelling};
 pub use family::{Alias, Family, Form, Layout};
@@ -16,6 +17,7 @@ pub use field::{
 pub use indexed::{Families, Forms, Sources};
 pub use log::{Adoption, Log, Note, Refusal};
 pub use positions::Positions;
+pub use relation::{Changes, Pick, Relation, Selection};
 
 pub use crate::storage::{List, Text};
 

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use wavelift_encoding::table::{
-    Alias, Choice, Common, CountRule, Family, Field, Fold, Form, Forms, Instead, Kind, Layout,
-    List, LiteralRule, Meaning, ModifierEntry, ModifierShape, Notation, OperandEntry, Part,
-    Positions, Registers, Source, Sources, Spelling, Style, Text, Toggle,
+    Alias, Changes, Choice, Common, CountRule, Family, Field, Fold, Form, Forms, Instead, Kind,
+    Layout, List, LiteralRule, Meaning, ModifierEntry, ModifierShape, Notation, OperandEntry, Part,
+    Pick, Positions, Registers, Selection, Source, Sources, Spelling, Style, Text, Toggle,
 };
 use wavelift_encoding::{Bits, File, WaveSize};
 
@@ -71,6 +71,8 @@ structs! {
         count wave64_count count_rule vector_step vector_limit scalar_step only integers floats double literal neg abs sext
         accumulator high instead
     }
+    Changes false { sources notations drops borrows }
+    Selection true { target family forms }
     Instead false { code toggle }
     CountRule false { bits counts }
     LiteralRule false { word width folds }
@@ -148,6 +150,12 @@ impl Literal for ModifierShape {
 impl Literal for Choice {
     fn write(&self, out: &mut String) {
         let _ = write!(out, "Choice({}, T({:?}))", self.0, &*self.1);
+    }
+}
+
+impl Literal for Pick {
+    fn write(&self, out: &mut String) {
+        let _ = write!(out, "Pick({}, T({:?}))", self.0, &*self.1);
     }
 }
 

@@ -1,13 +1,14 @@
 //! Writes the decoder's copy of the tables as Rust source.
 
 mod literal;
+mod relatives;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use wavelift_encoding::store::{COMMON_FILE, Store, StoreError};
-use wavelift_encoding::table::{DUAL, Family, Tables, operation};
+use wavelift_encoding::table::{DUAL, Family, Relation, Tables, operation};
 
 use self::literal::Literal;
 
@@ -48,7 +49,15 @@ pub fn changes(results: &Path, generated: &Path) -> Result<Vec<Change>, StoreErr
     }
     let tables =
         targets.iter().map(|target| store.tables(target)).collect::<Result<Vec<_>, _>>()?;
-    let sources = decoder_sources(&tables);
+    let mut relations = Vec::new();
+    for target in store.related()?.iter().filter(|it| !targets.contains(it)) {
+        relations.extend(store.relation(target)?);
+    }
+    let relatives: Vec<&Relation> = relations.iter().filter(|it| it.unrelated.is_none()).collect();
+    // The decoder applies the changes with no way to report that they are stale.
+    relatives.iter().try_for_each(|it| store.tables(&it.target).map(drop))?;
+    let mut sources = decoder_sources(&tables, &relatives);
+    sources.push(("relatives.rs".to_owned(), relatives::source(&relatives, &relations)));
     let present =
         std::fs::read_dir(generated).into_iter().flatten().flatten().map(|entry| entry.path());
     let is_ours =
@@ -67,9 +76,11 @@ pub fn changes(results: &Path, generated: &Path) -> Result<Vec<Change>, StoreErr
 }
 
 /// The files of the decoder's `generated` folder, as names and contents.
-fn decoder_sources(targets: &[Tables]) -> Vec<(String, String)> {
-    let mut files =
-        vec![("mod.rs".to_owned(), index(targets)), ("opcode.rs".to_owned(), opcodes(targets))];
+fn decoder_sources(targets: &[Tables], relatives: &[&Relation]) -> Vec<(String, String)> {
+    let mut files = vec![
+        ("mod.rs".to_owned(), index(targets, relatives)),
+        ("opcode.rs".to_owned(), opcodes(targets)),
+    ];
     files.extend(targets.iter().map(|tables| (format!("{}.rs", module(tables)), target(tables))));
     files
 }
@@ -78,32 +89,47 @@ fn module(tables: &Tables) -> String {
     tables.common.target.replace('-', "_")
 }
 
-fn index(targets: &[Tables]) -> String {
+fn variant(target: &str) -> String {
+    camel_case(&target.replace('-', "_"))
+}
+
+fn index(targets: &[Tables], relatives: &[&Relation]) -> String {
+    let (mut variants, mut listed) = (String::new(), String::new());
+    for Relation { target, nearest, .. } in relatives {
+        let variant = variant(target);
+        let _ = write!(variants, "    /// `{target}`, a relative of `{nearest}`\n    {variant},\n");
+        let _ = writeln!(listed, "    Target::{variant},");
+    }
     let each = |line: &dyn Fn(&str, &str, &str) -> String| -> String {
         targets
             .iter()
-            .map(|it| line(&it.common.target, &module(it), &camel_case(&module(it))))
+            .map(|it| line(&it.common.target, &module(it), &variant(&it.common.target)))
             .collect()
     };
     format!(
         "{HEADER}
 {}mod opcode;
+mod relatives;
 
 pub use opcode::Opcode;
 pub(crate) use opcode::OPCODES;
+pub(crate) use relatives::{{RELATIVES, UNRELATED}};
 
-/// A processor whose tables are built in.
+/// A processor whose tables are built in, or follow from those that are. The solved ones come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Target {{
-{}}}
+{}{variants}}}
 
-/// In the order of the variants.
+/// In the order of the first variants.
 pub(crate) static TARGETS: [&crate::BuiltIn; {}] = [
 {}];
 
 pub(crate) const ALL_TARGETS: &[Target] = &[
 {}];
+
+pub(crate) const RELATIVE_TARGETS: &[Target] = &[
+{listed}];
 ",
         each(&|_, module, _| format!("mod {module};\n")),
         each(&|name, _, variant| format!("    /// `{name}`\n    {variant},\n")),

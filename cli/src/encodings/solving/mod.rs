@@ -2,6 +2,7 @@
 
 mod discover;
 mod generate;
+mod relate;
 mod solve;
 mod verify;
 
@@ -27,6 +28,11 @@ pub enum Command {
     /// Infer the layout of each form from the assembler's answers, and write tables and logs
     #[command(after_help = "Example: wavelift solve --target gfx900 --family vop3 --out tables")]
     Solve(solve::Arguments),
+    /// Find which solved target's tables serve each other processor, and with what changes
+    #[command(
+        after_help = "Example, at the top of the project: wavelift relate --target gfx1013 --check"
+    )]
+    Relate(relate::Arguments),
     /// Regenerate the decoder's tables from the solved ones
     #[command(after_help = "Example, at the top of the project: wavelift generate --check")]
     Generate(generate::Arguments),
@@ -40,6 +46,7 @@ impl Command {
         match self {
             Command::Discover(arguments) => discover::run(&arguments, format),
             Command::Solve(arguments) => solve::run(&arguments, format),
+            Command::Relate(arguments) => relate::run(&arguments, format),
             Command::Generate(arguments) => generate::run(&arguments, format),
             Command::Verify(arguments) => verify::run(&arguments, format),
         }

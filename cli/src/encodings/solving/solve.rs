@@ -113,7 +113,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<Outcome> {
     Ok(Outcome::done_if(report.refused.is_empty() && report.drifted.is_empty()))
 }
 
-fn forms(store: &Store, target: &str) -> anyhow::Result<FormList> {
+pub(super) fn forms(store: &Store, target: &str) -> anyhow::Result<FormList> {
     let path = format!("{target}/{FORMS_FILE}");
     let list = store
         .read::<FormList>(&path)?

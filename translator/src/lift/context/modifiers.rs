@@ -105,7 +105,7 @@ pub(super) fn absent_selector(target: Target, instruction: &Instruction) -> Bits
     };
     match selectors(instruction) {
         Some((_, 2)) => *PLACES[target.solved() as usize]
-            .get_or_init(|| target.examples().find_map(third).unwrap_or_default()),
+            .get_or_init(|| target.solved().examples().find_map(third).unwrap_or_default()),
         _ => Bits::default(),
     }
 }

@@ -1,13 +1,15 @@
 //! What differs from one generation to the next. Rows ask here, and never name a target.
 //!
 //! This file says what can differ, [`table`] how each target has it, and [`renames`] which opcodes
-//! are others under a new name.
+//! are others under a new name. [`relatives`] lists the processors that share one.
 
+mod relatives;
 mod renames;
 mod table;
 
 use wavelift_decoder::{Opcode, Target};
 
+pub(super) use self::relatives::departure;
 use self::table::GENERATIONS;
 use crate::descriptor::Slot;
 
@@ -133,7 +135,7 @@ pub(crate) struct Start {
 
 impl Generation {
     pub fn of(target: Target) -> Option<&'static Generation> {
-        GENERATIONS.iter().find(|row| row.0 == target.solved()).map(|row| row.1)
+        GENERATIONS.iter().find(|row| row.0 == relatives::model(target)).map(|row| row.1)
     }
 
     /// The targets that have one, for a message.

@@ -18,6 +18,8 @@ mod vector;
 
 pub(super) use self::lanes::named_lanes;
 use super::context::{Context, Lifted};
+use super::generation::departure;
+use crate::Reason;
 
 /// Each gives `None` for an opcode that is not its own.
 const GROUPS: [fn(&mut Context) -> Option<Lifted>; 12] = [
@@ -36,5 +38,8 @@ const GROUPS: [fn(&mut Context) -> Option<Lifted>; 12] = [
 ];
 
 pub(super) fn lift(cx: &mut Context) -> Lifted {
+    if let Some(why) = departure(cx.wave.layout.target, cx.instruction()) {
+        return Err(Reason::NoMeaning(why));
+    }
     GROUPS.iter().find_map(|row| row(cx)).unwrap_or_else(|| Err(refused::reason(cx.opcode)))
 }
