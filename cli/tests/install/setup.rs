@@ -112,7 +112,7 @@ fn bash_completes_commands_flags_and_names() {
     for (typed, offered) in [
         ("doc", "doctor"),
         ("run --unch", "--unchecked"),
-        ("disasm --target gfx10", "gfx1010 gfx1030"),
+        ("disasm --target gfx101", "gfx1010 gfx1011 gfx1012 gfx1013"),
         ("adoptions --family mu", "mubuf"),
         ("run --without loo", "loops"),
     ] {

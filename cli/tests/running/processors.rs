@@ -43,9 +43,10 @@ fn kernels_built_for_relatives_run() {
         let reach = if target == "gfx11-generic" { Reach::Device } else { Reach::Interpreter };
         let code = compile("group_sums", target, &[]);
         check_code(&format!("group_sums-{target}"), &code, &sums, reach);
-        // Before gfx9, clang at -O0 has a function read the apertures through a null pointer.
-        let is_old = target.starts_with("gfx7") || target.starts_with("gfx8");
-        let code = compile("digit_names", target, if is_old { &[] } else { &["-O0"] });
+        // At -O0, clang has a function read the apertures through a null pointer before gfx9, and
+        // spills to accumulators on gfx908.
+        let is_optimised = ["gfx7", "gfx8", "gfx908"].iter().any(|it| target.starts_with(it));
+        let code = compile("digit_names", target, if is_optimised { &[] } else { &["-O0"] });
         check_code(&format!("digit_names-{target}"), &code, &totals, Reach::Interpreter);
     }
 }
