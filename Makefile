@@ -59,7 +59,7 @@ long-division: setup ## Compare ten million compiled divisions and square roots 
 	WAVELIFT_STRIDE=1 cargo test --profile $(PROFILE) --package wavelift-translator --lib refinements::
 
 long-kernels: setup ## Run every build of the test kernels on the device, under both mappings
-	WAVELIFT_SCALE=10 $(RUNNING) --skip random:: calls:: kernels:: launches:: objects:: spaces:: workgroups::
+	WAVELIFT_SCALE=10 $(RUNNING) --skip random:: calls:: kernels:: launches:: objects:: processors:: spaces:: workgroups::
 
 long-random: setup ## Compare thousands of random kernels with the host, and each mapping and pass with none
 	WAVELIFT_KERNELS=3000 WAVELIFT_PROGRAMS=30000 WAVELIFT_ON_DEVICE=20 $(RUNNING) random:: --nocapture

@@ -239,6 +239,8 @@ void mistakes_are_named(const Gpu &gpu, const WaveliftProfile *profile) {
     CHECK(fails(wavelift_profile_new(&features, nullptr, 0, 0, &wrong), WAVELIFT_INVALID_ARGUMENT, "reserved"));
     uint32_t descriptor[4];
     CHECK(wavelift_scratch_descriptor(&layout, descriptor) == WAVELIFT_OK && descriptor[3] == 0x00e24fac);
+    layout.target = "gfx9-generic";
+    CHECK(wavelift_scratch_descriptor(&layout, descriptor) == WAVELIFT_OK && descriptor[3] == 0x00e24fac);
     layout.target = "gfx1200";
     CHECK(fails(wavelift_scratch_descriptor(&layout, descriptor), WAVELIFT_REFUSED, "gfx1200"));
     wavelift_module_free(nullptr);
