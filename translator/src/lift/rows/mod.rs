@@ -19,6 +19,8 @@ mod vector;
 
 pub(super) use self::lanes::named_lanes;
 use super::context::{Context, Lifted};
+use super::generation::departure;
+use crate::Reason;
 
 /// Each gives `None` for an opcode that is not its own.
 const GROUPS: [fn(&mut Context) -> Option<Lifted>; 13] = [
@@ -38,5 +40,8 @@ const GROUPS: [fn(&mut Context) -> Option<Lifted>; 13] = [
 ];
 
 pub(super) fn lift(cx: &mut Context) -> Lifted {
+    if let Some(why) = departure(cx.wave.layout.target, cx.instruction()) {
+        return Err(Reason::NoMeaning(why));
+    }
     GROUPS.iter().find_map(|row| row(cx)).unwrap_or_else(|| Err(refused::reason(cx.opcode)))
 }
