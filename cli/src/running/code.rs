@@ -167,7 +167,7 @@ pub fn failure_in(image: &Image, layout: &Layout, name: &str, error: Error) -> a
             explained(
                 format!("at {}, `{text}`: {error}{room}", place(image.object(), fault.offset)),
                 listing(image, layout, fault.offset),
-                after_fault(fault.kind),
+                after_fault(fault, layout),
             )
         }
         _ => failure(error),

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use wavelift_decoder::Decoder;
 use wavelift_objects::SymbolKind;
 use wavelift_runner::Image;
-use wavelift_translator::interface::FaultKind;
-use wavelift_translator::{Layout, Reason, Refusal};
+use wavelift_translator::interface::{Fault, FaultKind};
+use wavelift_translator::{Layout, Reason, Refusal, Target};
 
 /// Instructions shown before the culprit, and after it.
 const BEFORE: usize = 3;
@@ -94,8 +94,18 @@ pub fn after_refusal(refusal: &Refusal, layout: &Layout) -> String {
     }
 }
 
-pub fn after_fault(kind: FaultKind) -> &'static str {
-    match kind {
+/// Where the hidden arguments of code object version 5 have the apertures.
+const APERTURE_ARGUMENTS: [u64; 2] = [0xc0, 0xc4];
+
+pub fn after_fault(fault: &Fault, layout: &Layout) -> &'static str {
+    let reads_apertures = [Target::Gfx700, Target::Gfx803].contains(&layout.target.solved());
+    match fault.kind {
+        FaultKind::OutsideBuffers
+            if reads_apertures && APERTURE_ARGUMENTS.contains(&fault.address) =>
+        {
+            "a card would fault too: before gfx9, LLVM 22 compiles a function that makes a flat pointer \
+             to read the aperture through a null pointer; -mcode-object-version=4 avoids that"
+        }
         FaultKind::OutsideBuffers => {
             "check the buffers' sizes against --grid, --block and any counts among the arguments; \
              `wavelift kernels FILE` shows what the kernel takes"

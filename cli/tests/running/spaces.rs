@@ -90,3 +90,26 @@ fn a_misaligned_atomic_is_a_fault() {
         &job.fails(&["atomic_add", "misaligned", "byte 2 of"]),
     );
 }
+
+/// It stays a fault, as on a card: the address is a constant of the code.
+#[test]
+fn a_null_read_of_the_aperture_names_the_compilers_fault() {
+    let folder = crate::support::Folder::new();
+    let code =
+        "s_mov_b64 s[4:5], 0xc0\ns_load_dword s0, s[4:5], 0x0\ns_waitcnt lgkmcnt(0)\ns_endpgm";
+    let descriptor = ".amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 8";
+    let metadata = "amdhsa.version: [1, 2]\namdhsa.kernels:\n- {.name: k, .symbol: k.kd, \
+        .kernarg_segment_size: 0, .kernarg_segment_align: 4, .group_segment_fixed_size: 0, \
+        .private_segment_fixed_size: 0, .wavefront_size: 64, .sgpr_count: 8, .vgpr_count: 1, \
+        .max_flat_workgroup_size: 64}";
+    folder.write(
+        "k.s",
+        format!(
+            ".text\n.globl k\n.p2align 8\n.type k,@function\nk:\n{code}\n.rodata\n.p2align 6\n\
+             .amdhsa_kernel k\n{descriptor}\n.end_amdhsa_kernel\n\
+             .amdgpu_metadata\n---\n{metadata}\n...\n.end_amdgpu_metadata\n"
+        ),
+    );
+    let outcome = folder.wavelift("run k.s --target gfx803 --grid 1 --block 1 --device cpu");
+    outcome.fails(1, &["accessed 0xc0", "-mcode-object-version=4"]);
+}
