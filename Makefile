@@ -66,8 +66,9 @@ long-random: setup ## Compare thousands of random kernels with the host, and eac
 	$(EACH_PASS) WAVELIFT_KERNELS=300 WAVELIFT_PROGRAMS=3000 WAVELIFT_ON_DEVICE=100 $(RUNNING) random::
 
 long-census: build ## Translate every kernel of rocRAND and rocSPARSE, and run spirv-val on each
-	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx900 --spirv-val
-	$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target gfx1030 --spirv-val
+	for target in gfx803 gfx900 gfx906 gfx1030; do \
+		$(CENSUS) $(ROCRAND) $(ROCSPARSE) --target $$target --spirv-val || exit; \
+	done
 
 long-answers: setup ## Run kernels of those libraries against answers computed on the host
 	ROCRAND=$(ROCRAND) ROCSPARSE=$(ROCSPARSE) cargo test --profile $(PROFILE) --package wavelift --test libraries

@@ -15,7 +15,8 @@ use wavelift_objects::CodeObject;
 use wavelift_probes::compile::{Wave, assemble_snippets, compile_opencl};
 
 /// Each target with the first byte of a setting for it.
-const TARGETS: [(&str, u8); 2] = [("gfx900", 0), ("gfx1030", 2)];
+const TARGETS: [(&str, u8); 6] =
+    [("gfx900", 0), ("gfx1030", 2), ("gfx700", 3), ("gfx803", 4), ("gfx1010", 7), ("gfx1100", 9)];
 
 fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();

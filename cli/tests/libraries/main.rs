@@ -22,21 +22,23 @@ use crate::job::Job;
 fn check(library: &str, name: &str, job: impl Fn(usize) -> Job) {
     let file = std::env::var(library).unwrap_or_else(|_| panic!("{library} must name the library"));
     let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libraries");
-    let scripts = [("gfx900", 64), ("gfx1030", 32)].map(|(target, lanes)| {
-        let (job, objects) = (job(lanes), format!("{}-{target}", library.to_lowercase()));
-        let (folder, mut list) =
-            (tempfile::tempdir().unwrap(), Command::new(env!("CARGO_BIN_EXE_wavelift")));
-        list.args(["kernels", &file, job.kernel(), "--target", target, "--json", "--extract"]);
-        let listed = list.arg(folder.path()).output().unwrap();
-        assert!(listed.status.success(), "{}", String::from_utf8_lossy(&listed.stderr));
-        let mut kernels = serde_json::Deserializer::from_slice(&listed.stdout).into_iter::<Value>();
-        let object = format!("{}.co", kernels.next().unwrap().unwrap()["code_object"]);
-        let code = std::fs::read(folder.path().join(&object)).unwrap();
-        job::keep(&root.join(&objects).join(&object), &code);
+    let scripts =
+        [("gfx803", 64), ("gfx900", 64), ("gfx906", 64), ("gfx1030", 32)].map(|(target, lanes)| {
+            let (job, objects) = (job(lanes), format!("{}-{target}", library.to_lowercase()));
+            let (folder, mut list) =
+                (tempfile::tempdir().unwrap(), Command::new(env!("CARGO_BIN_EXE_wavelift")));
+            list.args(["kernels", &file, job.kernel(), "--target", target, "--json", "--extract"]);
+            let listed = list.arg(folder.path()).output().unwrap();
+            assert!(listed.status.success(), "{}", String::from_utf8_lossy(&listed.stderr));
+            let mut kernels =
+                serde_json::Deserializer::from_slice(&listed.stdout).into_iter::<Value>();
+            let object = format!("{}.co", kernels.next().unwrap().unwrap()["code_object"]);
+            let code = std::fs::read(folder.path().join(&object)).unwrap();
+            job::keep(&root.join(&objects).join(&object), &code);
 
-        let launch = root.join(format!("{name}-{target}"));
-        (target, job.write(&launch, &format!("../{objects}/{object}")))
-    });
+            let launch = root.join(format!("{name}-{target}"));
+            (target, job.write(&launch, &format!("../{objects}/{object}")))
+        });
     for flags in ["--device cpu", "--device cpu --mapping auto", ""] {
         for (target, script) in &scripts {
             print!("{name} for {target}: {}", script.run(&format!("{flags} --json")));

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use wavelift_probes::compile::compile_opencl;
 
 use crate::job::{Job, Script, keep};
-use crate::support::{Machine, configurations, portable, setting, tests};
+use crate::support::{Machine, configurations, portable, salt, setting, tests};
 
 #[derive(Clone, Copy)]
 pub struct Build {
@@ -23,6 +23,28 @@ pub struct Build {
 pub const GFX900: Build = Build { machine: Machine::GFX900, flags: &[] };
 pub const WAVE32: Build = Build { machine: Machine::GFX1030_WAVE32, flags: &[] };
 pub const WAVE64: Build = Build { machine: Machine::GFX1030_WAVE64, flags: &[] };
+/// A test gets two of these by its name, unless `WAVELIFT_SCALE` is above one. Before gfx9, LLVM 22's
+/// functions find the apertures only in version 4.
+const OTHERS: [Build; 12] = {
+    const fn of(machine: Machine, flags: &'static [&'static str]) -> Build {
+        Build { machine, flags }
+    }
+    const OLD: [&[&str]; 2] = [&["-mcode-object-version=4"], &["-mcode-object-version=4", "-O0"]];
+    [
+        of(Machine::GFX700, OLD[0]),
+        of(Machine::GFX1100_WAVE32, &["-O0"]),
+        of(Machine::GFX803, OLD[0]),
+        of(Machine::GFX1010_WAVE32, &[]),
+        of(Machine::GFX700, OLD[1]),
+        of(Machine::GFX1100_WAVE32, &[]),
+        of(Machine::GFX906, &[]),
+        of(Machine::GFX1010_WAVE64, &["-O0"]),
+        of(Machine::GFX803, OLD[1]),
+        of(Machine::GFX1100_WAVE64, &[]),
+        of(Machine::GFX1010_WAVE64, &[]),
+        of(Machine::GFX1100_WAVE64, &["-O0"]),
+    ]
+};
 const ALL: [Build; 5] = [GFX900, WAVE32, WAVE64, GFX900.with(&["-O0"]), WAVE32.with(&["-O0"])];
 
 impl fmt::Display for Build {
@@ -72,6 +94,11 @@ impl Build {
                 (true, _) => Reach::Device,
             };
             run(&build.script(source, name, job), reach);
+        }
+        let count = if setting("WAVELIFT_SCALE", 1) > 1 { OTHERS.len() } else { 2 };
+        let first = salt(name).wrapping_add(setting("WAVELIFT_SEED", 0)) % OTHERS.len() as u64;
+        for build in OTHERS.iter().cycle().skip(first as usize).take(count) {
+            run(&build.script(source, name, job), Reach::Interpreter);
         }
     }
 }

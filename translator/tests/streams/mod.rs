@@ -14,10 +14,17 @@ use wavelift_translator::{
     Source, Target, WaveSize,
 };
 
-const MACHINES: [(Target, WaveSize); 3] = [
+const MACHINES: [(Target, WaveSize); 10] = [
     (Target::Gfx900, WaveSize::Wave64),
     (Target::Gfx1030, WaveSize::Wave32),
     (Target::Gfx1030, WaveSize::Wave64),
+    (Target::Gfx700, WaveSize::Wave64),
+    (Target::Gfx803, WaveSize::Wave64),
+    (Target::Gfx906, WaveSize::Wave64),
+    (Target::Gfx1010, WaveSize::Wave32),
+    (Target::Gfx1010, WaveSize::Wave64),
+    (Target::Gfx1100, WaveSize::Wave32),
+    (Target::Gfx1100, WaveSize::Wave64),
 ];
 
 /// Code names so few registers that one instruction often reads what another wrote.
