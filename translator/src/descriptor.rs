@@ -3,7 +3,8 @@
 use wavelift_decoder::{Target, WaveSize};
 
 use crate::Layout;
-use crate::lift::Generation;
+use crate::image::{Named, TexelFormat};
+use crate::lift::{Formats, Generation, RangeRule};
 use crate::mode::Field;
 
 /// A field, and the word that it is in. Word 0 is the low word of the base.
@@ -33,6 +34,10 @@ pub(crate) const RANGE_RULE: Slot = (3, Field::new(28, 2));
 /// Zero for a buffer. The rest are images.
 pub(crate) const TYPE: Slot = (3, Field::new(30, 2));
 
+/// All but where the buffer is and how long.
+pub(crate) const ARRANGEMENT: [Named; 2] =
+    [Named::new("STRIDE", 1, 16, 16), Named::new("WORD3", 3, 0, 32)];
+
 /// What a formatted load gives for a component: 0 and 1 are themselves, and 4 to 7 name one.
 pub(crate) const fn selector(component: u32) -> Slot {
     (3, Field::new(3 * component, 3))
@@ -59,4 +64,38 @@ pub fn scratch_descriptor(target: Target, wave: WaveSize) -> [u32; 4] {
 pub fn flat_scratch_init(layout: &Layout) -> [u32; 2] {
     let has_size = Generation::of(layout.target).is_some_and(|it| it.start.has_scratch_size);
     [0, if has_size { layout.scratch_bytes.next_multiple_of(4) } else { 0 }]
+}
+
+/// The descriptor of a buffer in which each of `records` elements of this format takes `stride`
+/// bytes. With a stride of zero, `records` counts bytes. The error says what no descriptor can hold.
+pub fn buffer_descriptor(
+    target: Target,
+    (address, stride, records): (u64, u32, u32),
+    format: TexelFormat,
+) -> Result<[u32; 4], String> {
+    let rules = &Generation::known(target)?.buffers;
+    let code = format.buffer_code(rules.formats);
+    let code = code.ok_or_else(|| format!("{target} has no buffers of {}", format.name))?;
+    if stride > STRIDE.1.read(u32::MAX) {
+        return Err(format!("no descriptor can hold a stride of {stride}"));
+    }
+    let mut fields = match rules.formats {
+        Formats::Pairs => vec![(DATA_FORMAT, code & 0xf), (NUMBER_FORMAT, code >> 4)],
+        Formats::Renumbered => vec![(SHORT_FORMAT, code)],
+        _ => vec![(FORMAT, code), (RESOURCE_LEVEL, 1)],
+    };
+    let mut size = records;
+    match rules.range {
+        // The second rule checks only the record, and the last only the byte.
+        RangeRule::Selected(_) => fields.push((RANGE_RULE, if stride == 0 { 3 } else { 1 })),
+        RangeRule::BySwizzling => size = records.saturating_mul(stride.max(1)),
+        _ => {}
+    }
+    fields.extend([(BASE_HIGH, BASE_HIGH.1.read((address >> 32) as u32)), (STRIDE, stride)]);
+    fields.extend((0..4).map(selector).zip(format.selectors()));
+    let mut words = [address as u32, 0, size, 0];
+    for ((word, field), value) in fields {
+        words[word] |= value << field.start;
+    }
+    Ok(words)
 }

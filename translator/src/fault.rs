@@ -27,11 +27,34 @@ pub enum FaultKind {
     Jump,
     /// Registers describe memory in a way that is not modelled. Their value stands in for the address.
     Descriptor,
+    /// A pixel that is shaded only for its neighbours wrote memory, which Vulkan would drop.
+    Helper,
+    /// A result depends on a register that Vulkan has no value for, such as a barycentric coordinate
+    /// outside an interpolation.
+    Unavailable,
+    /// The lanes of a quad gave different gradients to an instruction that takes one for all.
+    Gradients,
+    /// A sample names a layer by a fraction that cards round in different ways. The layer below stands in
+    /// for the address.
+    Layer,
 }
 
-const KINDS: [FaultKind; 8] = {
+const KINDS: [FaultKind; 12] = {
     use FaultKind::*;
-    [OutsideBuffers, Misaligned, Mode, OutsideScratch, OutsideLds, Trap, Jump, Descriptor]
+    [
+        OutsideBuffers,
+        Misaligned,
+        Mode,
+        OutsideScratch,
+        OutsideLds,
+        Trap,
+        Jump,
+        Descriptor,
+        Helper,
+        Unavailable,
+        Gradients,
+        Layer,
+    ]
 };
 
 impl FaultKind {
@@ -49,6 +72,14 @@ impl FaultKind {
     }
 }
 
+/// What has faulted, as the control block numbers it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Culprit {
+    Workitem,
+    Vertex,
+    Pixel,
+}
+
 /// An instruction that a shader did not carry out. If there were several, this is one of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -61,8 +92,10 @@ pub struct Fault {
     pub address: u64,
     /// The work-item's number in its workgroup, with x varying fastest.
     pub workitem: u32,
-    /// The workgroup's position in the grid.
+    /// The workgroup's position in the grid. For a vertex it starts with its index and its instance,
+    /// and for a pixel with its column and its row.
     pub workgroup: [u32; 3],
+    pub(crate) by: Culprit,
     /// Some lane's first fault was [`FaultKind::Misaligned`], so this one may follow from that.
     pub met_misalignment: bool,
 }
@@ -70,7 +103,11 @@ pub struct Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Fault { address, workitem, workgroup: [x, y, z], .. } = self;
-        write!(f, "work-item {workitem} of workgroup {x},{y},{z} ")?;
+        match self.by {
+            Culprit::Workitem => write!(f, "work-item {workitem} of workgroup {x},{y},{z} "),
+            Culprit::Vertex => write!(f, "vertex {x} of instance {y} "),
+            Culprit::Pixel => write!(f, "pixel {x},{y} "),
+        }?;
         match self.kind {
             FaultKind::OutsideBuffers => write!(f, "accessed {address:#x}, outside every buffer"),
             FaultKind::Misaligned => write!(f, "accessed {address:#x}, which is misaligned"),
@@ -94,6 +131,10 @@ impl fmt::Display for Fault {
             FaultKind::Descriptor => {
                 write!(f, "described memory as {address:#x}, in a way that is not modelled")
             }
+            FaultKind::Helper => f.write_str("has a helper in its quad that wrote memory, which Vulkan would drop"),
+            FaultKind::Unavailable => f.write_str("used a register that Vulkan has no value for, such as a barycentric coordinate outside an interpolation"),
+            FaultKind::Layer => write!(f, "sampled half a layer or more beyond layer {address}, which cards round in different ways"),
+            FaultKind::Gradients => f.write_str("gave other gradients than its quad, and a card takes one for all"),
         }
     }
 }

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 pub use crate::descriptor::{flat_scratch_init, scratch_descriptor};
+use crate::fault::Culprit;
 pub use crate::fault::{Fault, FaultKind};
 use crate::ir::{Access, Builder, Input, Scope, Sharing, Value};
 use crate::{Optimization, Optimizations};
@@ -129,6 +130,7 @@ pub(crate) enum Word {
     FaultSite = 18,
     /// The address, low word first, and the work-item.
     FaultDetails = 19,
+    /// And after it a [`Culprit`].
     FaultWorkgroup = 22,
     Sink = 64,
 }
@@ -203,6 +205,10 @@ impl Ending {
                 address: u64::from(high) << 32 | u64::from(low),
                 workitem,
                 workgroup: [0, 1, 2].map(|axis| word(Word::FaultWorkgroup, axis)),
+                by: [Culprit::Vertex, Culprit::Pixel]
+                    .into_iter()
+                    .find(|&it| it as u32 == word(Word::FaultWorkgroup, 3))
+                    .unwrap_or(Culprit::Workitem),
             })
         } else if status != 0 {
             Ending::Aborted

@@ -42,6 +42,9 @@ pub enum Interrupted {
     /// Whoever followed a wave has heard enough.
     #[error("the trace was ended")]
     Trace,
+    /// It has no rasterizer and no images.
+    #[error("vertices, pixels and images need a Vulkan device, and not the interpreter")]
+    NeedsDevice,
 }
 
 /// Blocks that a wave runs before the next has its turn, since it may be waiting for that one.

@@ -9,7 +9,8 @@ use wavelift_decoder::{Target, WaveSize};
 
 use crate::ir::{Footprint, Root};
 use crate::lift::Generation;
-use crate::{Mode, Optimization, Optimizations, Place, Places};
+use crate::passes::MAX_ARRAY_BYTES;
+use crate::{Mode, Optimization, Optimizations, Place, Places, Stage};
 
 /// The most work-items in a guest workgroup.
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
@@ -107,6 +108,10 @@ pub enum Source {
     WorkgroupInfo,
     /// The work-item's position along this many axes, from 1 to 3, with ten bits for each.
     PackedWorkitemId(u32),
+    /// The low word of the address of the code at this offset. A call through it is followed.
+    CodeLow(u32),
+    /// Its high word.
+    CodeHigh(u32),
 }
 
 /// How work-items become invocations.
@@ -127,6 +132,10 @@ pub enum Mapping {
 pub enum Addressing {
     /// A buffer device address. [`crate::interface::page_table`] says which are valid.
     Device,
+    /// An address of the guest's own, in a window that is one range on the device too. The page table
+    /// starts with that range's device address, a multiple of 16, in two words with the low one first.
+    /// The rest is as for [`Self::Device`]. The layout's constant blocks and separate buffers are not used.
+    Shifted,
     /// An address of the guest's own. The page table has at least one entry, and eight bytes for each
     /// page of the window: the page's device address, a multiple of 16. Any other entry, such as zero,
     /// makes an access a fault.
@@ -185,9 +194,11 @@ impl ConstantBlock {
 pub struct Layout {
     /// The processor that the code is for.
     pub target: Target,
+    /// At first, compute. The others load their own vector registers.
+    pub stage: Stage,
     /// Lanes in a wave.
     pub wave: WaveSize,
-    /// Work-items along each axis of a workgroup.
+    /// Work-items along each axis of a workgroup, in the compute stage.
     pub workgroup_size: [u32; 3],
     /// The floating-point mode.
     pub mode: Mode,
@@ -220,6 +231,9 @@ pub struct Layout {
     /// Which arguments point to buffers that do not overlap, if that is known. It lets more code
     /// have the narrow mapping, and cheaper checks. Their block must be a constant one.
     pub separate_buffers: Option<SeparateBuffers>,
+    /// What the descriptors of a [`crate::Survey`] hold, as [`crate::Survey::specialize`] leaves them.
+    /// Code with images needs that, and code with formatted buffers gains much from it.
+    pub descriptors: Vec<[u32; 8]>,
     /// Whether the narrow mapping may be used.
     pub mapping: Mapping,
     /// At first, all but the bets.
@@ -240,6 +254,8 @@ pub struct Layout {
     pub debug_lines: bool,
     /// The IR reports each instruction's results to the interpreter.
     pub(crate) is_traced: bool,
+    /// It is lifted for a [`crate::Profile::fast`].
+    pub(crate) is_fast: bool,
 }
 
 impl Layout {
@@ -248,6 +264,7 @@ impl Layout {
         let wave = target.default_wave();
         Layout {
             target,
+            stage: Stage::Compute,
             wave,
             workgroup_size: [wave.lanes(), 1, 1],
             mode: Mode::default(),
@@ -263,6 +280,7 @@ impl Layout {
             scratch_bytes: 0,
             constant_blocks: Vec::new(),
             separate_buffers: None,
+            descriptors: Vec::new(),
             optimizations: Optimizations::ALL.without(Optimizations::BETS),
             mapping: Mapping::Narrow,
             unaligned: false,
@@ -272,6 +290,7 @@ impl Layout {
             places: Places::default(),
             debug_lines: false,
             is_traced: false,
+            is_fast: false,
         }
     }
 
@@ -300,8 +319,12 @@ impl Layout {
                 // Outputs are written to the user data.
                 Optimization::Arguments => self.outputs.is_empty(),
                 Optimization::Bounds => {
-                    !self.unaligned && self.is_direct() && self.places.user_data == Place::Address
+                    let is_plain = !self.unaligned && !self.stage.is_graphics();
+                    is_plain && self.is_direct() && self.places.user_data == Place::Address
                 }
+                // A draw cannot be undone as a dispatch can.
+                Optimization::Normals => !self.stage.is_graphics(),
+                Optimization::Constants => self.stage.is_graphics(),
                 Optimization::Loops => self.applies(Optimization::Bounds),
                 Optimization::Magnitudes => self.applies(Optimization::Normals),
                 _ => true,
@@ -332,7 +355,10 @@ impl Layout {
     }
 
     pub(crate) fn workitems(&self) -> u32 {
-        self.workgroup_size.iter().fold(1, |count, &size| count.saturating_mul(size))
+        let sizes = self.workgroup_size.iter();
+        self.stage
+            .lanes()
+            .unwrap_or_else(|| sizes.fold(1, |count, &size| count.saturating_mul(size)))
     }
 
     /// The words of the user data that each input takes, and those that each output does.
@@ -372,6 +398,34 @@ impl Layout {
             lds_bytes: self.lds_bytes.next_multiple_of(lds_granule),
             scratch_bytes: self.scratch_bytes.next_multiple_of(scratch_granule),
             ..Footprint::ONE_WAVE
+        }
+    }
+
+    fn check_stage(&self) -> Result<(), String> {
+        if !self.stage.is_graphics() {
+            return Ok(());
+        }
+        let is_of_workgroup = |(_, source): &&(Register, Source)| {
+            !matches!(
+                source,
+                Source::Constant(_)
+                    | Source::UserData(_)
+                    | Source::CodeLow(_)
+                    | Source::CodeHigh(_)
+            )
+        };
+        if Generation::of(self.target).is_some_and(|it| !it.graphics.has_stages) {
+            Err(format!("{} draws only through NGG shaders, which are not modelled", self.target))
+        } else if let Some((register, source)) = self.inputs.iter().find(is_of_workgroup) {
+            Err(format!("{register} is to hold {source:?}, which only the compute stage has"))
+        } else if !self.outputs.is_empty() || self.lds_bytes > 0 {
+            Err("only the compute stage can save registers, or have LDS".into())
+        } else if self.scratch_bytes > MAX_ARRAY_BYTES {
+            Err(format!(
+                "a vertex or a pixel has at most {MAX_ARRAY_BYTES} bytes of scratch memory"
+            ))
+        } else {
+            self.stage.check()
         }
     }
 
@@ -416,7 +470,10 @@ impl Layout {
         if self.user_words() > MAX_USER_WORDS {
             return Err(format!("the user data has at most {MAX_USER_WORDS} words"));
         }
-        self.places.check(self.user_words(), self.applies(Optimization::Bounds))?;
+        let has_uniforms =
+            self.applies(Optimization::Bounds) || self.applies(Optimization::Constants);
+        self.places.check(self.user_words(), has_uniforms)?;
+        self.check_stage()?;
         let has_lane_data = self.inputs.iter().any(|it| matches!(it.1, Source::LaneData(_)));
         if self.places.user_data != Place::Address && (has_lane_data || !self.outputs.is_empty()) {
             return Err("user data with outputs or lane data must be given by its address".into());

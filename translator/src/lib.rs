@@ -24,12 +24,15 @@
 //! | Choose sets and bindings | [`Places`] and [`Module::bindings`] |
 //! | Keep the guest's own addresses | [`Addressing`] |
 //! | Dispatch, and learn how that ended | [`interface`] |
+//! | Translate a vertex or a fragment shader | [`StageRegisters`] and [`Stage`] |
+//! | Bind images and samplers | [`Survey`] and [`Module::images`] |
 //! | Keep modules between runs | [`CacheKey`] |
 
 mod analysis;
 pub mod calibration;
 mod descriptor;
 mod fault;
+mod image;
 pub mod interface;
 mod interpreter;
 mod ir;
@@ -41,14 +44,18 @@ mod numerics;
 mod optimization;
 mod passes;
 mod places;
+mod preamble;
 mod profile;
 mod program;
 mod refusal;
 mod spirv;
+mod stage;
 mod structure;
+mod survey;
 mod trace;
 mod uniforms;
 
+pub use image::{Dependency, ImageBinding, SamplerBinding, ViewType};
 pub use key::{CacheKey, VERSION};
 pub use layout::{
     Addressing, ConstantBlock, Layout, MAX_LDS_BYTES, MAX_SCRATCH_BYTES, MAX_WORKGROUP_SIZE,
@@ -58,16 +65,23 @@ pub use mode::{Mode, Precision};
 pub use numerics::Rounding;
 pub use optimization::{Optimization, Optimizations, UnknownOptimization};
 pub use places::{Binding, Place, Places, Resource};
+pub use preamble::{Constants, Guest, Unreadable};
 pub use profile::{Features, Profile};
 pub use program::{Program, translate};
 pub use refusal::{Error, Reason, Refusal, Refused};
 pub use spirv::{Module, Unsuited};
+pub use stage::{
+    Fragment, Interpolation, Number, Stage, StageKind, StageRegisters, Varying, Vertex,
+};
+pub use survey::{Descriptor, DescriptorKind, Origin, Survey};
 pub use uniforms::Uniforms;
 pub use wavelift_decoder::{Target, WaveSize};
 
 // What wavelift's own tools need. It may change in any release.
 #[doc(hidden)]
 pub use {
+    descriptor::buffer_descriptor,
+    image::{Border, Dimension, Filter, Sampler, TexelFormat, View, Wrap},
     interpreter::{Dispatch, Interrupted},
     lift::census,
     trace::{Step, Trace},

@@ -56,6 +56,10 @@ impl Field {
         Field { start, width }
     }
 
+    pub const fn read(self, word: u32) -> u32 {
+        (word & self.mask()) >> self.start
+    }
+
     pub const fn mask(self) -> u32 {
         u32::MAX >> (32 - self.width) << self.start
     }
@@ -100,7 +104,7 @@ impl Mode {
     /// From a value of the MODE register, whose low byte is a program's `FLOAT_MODE`. Bits for traps
     /// and debugging are refused.
     pub fn from_bits(bits: u32) -> Result<Self, Reason> {
-        let read = |field: Field| (bits & field.mask()) >> field.start;
+        let read = |field: Field| field.read(bits);
         let precision = |format| Precision {
             rounding: ROUNDINGS[read(rounding(format)) as usize],
             flush_sources: read(keeps_sources(format)) == 0,

@@ -6,7 +6,7 @@ use std::str::FromStr;
 /// A step that makes shaders faster, and that can be left out to check it. A later release may
 /// change what a step does, or do without it.
 ///
-/// The last four are *bets*. A shader that has one leaves out the code for a rare case, and only
+/// The last five are *bets*. A shader that has one leaves out the code for a rare case, and only
 /// notices when that case comes. Its host must then run the dispatch again, from the same memory,
 /// with a shader that lacks the bet; see [`crate::interface::Ending::Lost`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +39,10 @@ pub enum Optimization {
     Normals,
     /// A bet that the factors in sums of products are not tiny. It needs `Normals`.
     Magnitudes,
+    /// A bet that the host can read, before a draw, all that its scalar loads will. What follows from
+    /// that and the user data is then computed once; see [`crate::Constants`]. It is lost before the
+    /// draw or not at all.
+    Constants,
 }
 
 impl Optimization {
@@ -47,7 +51,7 @@ impl Optimization {
         use Optimization::*;
         &[
             Identities, Masks, Arguments, Selects, Pairs, Accesses, Sequences, Bounds, Loops,
-            Normals, Magnitudes,
+            Normals, Magnitudes, Constants,
         ]
     };
 
@@ -156,7 +160,7 @@ mod tests {
         assert_eq!(parse(&Optimizations::ALL.to_string()), parse("all"));
         assert_eq!(
             parse("Bets, pairs").unwrap().to_string(),
-            "pairs,bounds,loops,normals,magnitudes"
+            "pairs,bounds,loops,normals,magnitudes,constants"
         );
         assert!(parse("pair").unwrap_err().to_string().starts_with("`pair` is not one of all,"));
     }

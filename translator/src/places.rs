@@ -19,6 +19,8 @@ pub enum Resource {
     PageTable,
     /// [`crate::Uniforms::words`].
     Uniforms,
+    /// [`crate::Constants::words`].
+    Constants,
 }
 
 /// A way for a resource to reach a shader. In each, its words lie side by side.
@@ -46,8 +48,12 @@ pub struct Places {
     pub user_data: Place,
     /// A storage buffer, or as at first an address.
     pub page_table: Place,
-    /// A uniform or a storage buffer. At first the former, as binding 0 of set 0.
+    /// A uniform or a storage buffer. At first the former, as binding 0 of set 0. The constants go here
+    /// too, since no module has both.
     pub uniforms: Place,
+    /// The set of the images and samplers, and the first of their bindings, which are consecutive. At
+    /// first set 0, from binding 1.
+    pub images: (u32, u32),
 }
 
 impl Default for Places {
@@ -57,6 +63,7 @@ impl Default for Places {
             user_data: Place::Address,
             page_table: Place::Address,
             uniforms: Place::UniformBuffer { set: 0, binding: 0 },
+            images: (0, 1),
         }
     }
 }
@@ -85,7 +92,7 @@ impl Binding {
         Some(offset..offset.saturating_add(self.bytes))
     }
 
-    fn descriptor(&self) -> Option<(u32, u32)> {
+    pub(crate) fn descriptor(&self) -> Option<(u32, u32)> {
         match self.place {
             Place::UniformBuffer { set, binding } | Place::StorageBuffer { set, binding } => {
                 Some((set, binding))
@@ -100,7 +107,7 @@ impl Binding {
             Resource::Parameters => place != Place::Address,
             Resource::UserData => true,
             Resource::PageTable => matches!(place, Place::Address | Place::StorageBuffer { .. }),
-            Resource::Uniforms => self.descriptor().is_some(),
+            Resource::Uniforms | Resource::Constants => self.descriptor().is_some(),
         };
         let end = self.constants().map_or(bytes, |range| range.end);
         let problem = match place {

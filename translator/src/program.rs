@@ -9,11 +9,13 @@ use crate::ir::{self, Flow, Footprint, Function};
 use crate::passes::{Executor, Observes};
 use crate::spirv::{self, Linkage, Module, Unsuited};
 use crate::trace::Trace;
-use crate::{Error, Layout, Mapping, Optimization, Optimizations, Profile, Uniforms, lift, passes};
+use crate::{
+    Error, Layout, Mapping, Optimization, Optimizations, Profile, Refused, Uniforms, lift, passes,
+};
 
 /// Translates machine code for a device. The same arguments always give the same module.
 pub fn translate(words: &[u32], layout: &Layout, profile: &Profile) -> Result<Module, Error> {
-    Ok(Program::lift(words, layout)?.to_spirv(profile)?)
+    Ok(Program::lift_for(words, layout, profile)?.to_spirv(profile)?)
 }
 
 /// The meaning of some machine code, not yet tied to a device. It displays as the IR, which is for
@@ -33,6 +35,9 @@ pub struct Program {
 pub(crate) struct Summary {
     pub instructions: usize,
     pub approximate: BTreeSet<&'static str>,
+    pub resources: lift::Resources,
+    /// It has an `s_wqm`.
+    pub has_whole_quads: bool,
 }
 
 impl Program {
@@ -41,12 +46,22 @@ impl Program {
         Program::lift_past(words, layout, &mut Checkpoints(None))
     }
 
+    /// As [`Self::lift`], for one profile. A fast one then gets more out of a vertex or a fragment
+    /// shader.
+    pub fn lift_for(words: &[u32], layout: &Layout, profile: &Profile) -> Result<Self, Error> {
+        let is_fast = profile.is_fast && layout.stage.is_graphics();
+        Program::lift(words, &Layout { is_fast, ..layout.clone() })
+    }
+
     fn lift_past(words: &[u32], layout: &Layout, stages: &mut Checkpoints) -> Result<Self, Error> {
-        let (function, summary) = lift::lift(words, layout)?;
+        let (function, summary) = lift::lift(words, layout, lift::Tracing::Off)?;
         let function = passes::tidy(&stages.pass("lifted", function), layout);
         let mut function = stages.pass("tidied", function);
         let mut footprint = layout.footprint();
         let narrowed = match layout.mapping {
+            Mapping::Narrow if layout.stage.is_fragment() && !summary.has_whole_quads => {
+                passes::narrow(&passes::without_helpers(&function), layout)
+            }
             Mapping::Narrow => passes::narrow(&function, layout),
             Mapping::Exact => Err(Observes::Nothing),
         };
@@ -54,7 +69,19 @@ impl Program {
         if let Ok(narrowed) = narrowed {
             (function, footprint.waves) = (stages.pass("narrowed", narrowed), layout.workitems());
         }
-        let function = stages.pass("polished", passes::polish(function, layout));
+        let mut function = stages.pass("polished", passes::polish(function, layout));
+        let refuse = |(offset, reason)| {
+            let refusals = vec![lift::refusal(words, layout, offset, reason)];
+            Refused { refusals, instructions: summary.instructions }
+        };
+        if let Some(group) = layout.stage.lanes() {
+            if observes.is_some() {
+                function = passes::polish(passes::map_to_groups(&function, group)?, layout);
+            }
+            function = stages.pass("mapped", passes::follow_unavailable(function).map_err(refuse)?);
+            footprint.waves = 1;
+        }
+        spirv::check_offsets(&function).map_err(refuse)?;
         if footprint.waves > 1 {
             let flow = Flow::of(&function);
             footprint.has_loose_barriers = has_loose_barriers(&function, &flow);
@@ -92,10 +119,22 @@ impl Program {
     }
 
     fn emit(&self, profile: &Profile, stages: &mut Checkpoints) -> Result<Module, Unsuited> {
-        let (lowered, uniforms) = self.lower(Executor::Device(profile), stages);
-        let (placed, footprint) = passes::place_memory(lowered, &self.footprint, profile);
         let (layout, file) = (&self.layout, self.layout.target.name());
+        let hoisted =
+            layout.applies(Optimization::Constants).then(|| passes::hoist(&self.function));
+        let (hoisted, constants) = hoisted.flatten().unzip();
+        let function = hoisted.map(|it| stages.pass("hoisted", it));
+        let function = function.as_ref().unwrap_or(&self.function);
+        let (mut lowered, uniforms) = self.lower(function, Executor::Device(profile), stages);
+        if profile.is_processor && layout.stage.is_fragment() {
+            lowered = passes::load_for_helpers(lowered, self.observes.is_some())
+                .ok_or(Unsuited::NeedsExactMapping)?;
+        }
+        let (placed, footprint) = passes::place_memory(lowered, &self.footprint, profile);
         let linkage = Linkage {
+            stage: layout.stage.clone(),
+            resources: self.summary.resources.clone(),
+            constants,
             places: layout.places,
             user_words: layout.user_words(),
             uniforms,
@@ -104,8 +143,13 @@ impl Program {
         spirv::emit(&stages.pass("placed", placed), &footprint, profile, linkage)
     }
 
-    fn lower(&self, executor: Executor, stages: &mut Checkpoints) -> (Function, Option<Uniforms>) {
-        let lower = |layout| passes::lower(&self.function, layout, &self.footprint, executor);
+    fn lower(
+        &self,
+        function: &Function,
+        executor: Executor,
+        stages: &mut Checkpoints,
+    ) -> (Function, Option<Uniforms>) {
+        let lower = |layout| passes::lower(function, layout, &self.footprint, executor);
         let lowered = lower(&self.layout);
         let (lowered, uniforms) = match self
             .layout
@@ -132,7 +176,11 @@ impl Program {
 
     /// Likewise, for a program that is [`Program::traced`].
     pub fn follow(&self, dispatch: Dispatch, trace: Option<Trace>) -> Result<(), Interrupted> {
-        let (lowered, uniforms) = self.lower(Executor::Interpreter, &mut Checkpoints(None));
+        if self.layout.stage.is_graphics() || !self.summary.resources.images.is_empty() {
+            return Err(Interrupted::NeedsDevice);
+        }
+        let (lowered, uniforms) =
+            self.lower(&self.function, Executor::Interpreter, &mut Checkpoints(None));
         interpreter::run(&lowered, &self.footprint, uniforms.as_ref(), dispatch, trace)
     }
 
@@ -150,10 +198,12 @@ impl Program {
         profile: Option<&Profile>,
     ) -> Result<Vec<(&'static str, String)>, Error> {
         let mut stages = Checkpoints(Some(Vec::new()));
-        let program = Program::lift_past(words, layout, &mut stages)?;
+        let is_fast = profile.is_some_and(|it| it.is_fast) && layout.stage.is_graphics();
+        let program =
+            Program::lift_past(words, &Layout { is_fast, ..layout.clone() }, &mut stages)?;
         match profile {
             Some(profile) => _ = program.emit(profile, &mut stages)?,
-            None => _ = program.lower(Executor::Interpreter, &mut stages),
+            None => _ = program.lower(&program.function, Executor::Interpreter, &mut stages),
         }
         Ok(stages.0.unwrap_or_default())
     }

@@ -21,6 +21,18 @@ pub enum Error {
     /// The [`crate::Layout`] contradicts itself, or the code is too long.
     #[error("{0}")]
     Layout(String),
+    /// A stage's registers ask for something that is not modelled.
+    #[error("{0}")]
+    Unmodelled(String),
+    /// The layout does not say what the code's descriptors hold.
+    #[error("the code uses {used} descriptors, and the layout has {given}; a survey finds them")]
+    #[non_exhaustive]
+    Descriptors {
+        /// How many its [`crate::Survey`] has.
+        used: usize,
+        /// How many the layout has.
+        given: usize,
+    },
     /// Translating the code would take too much time or memory.
     #[error("the code is too large: it has more than the limit of {limit} {what}")]
     #[non_exhaustive]
@@ -121,6 +133,18 @@ pub enum Reason {
     /// What the opcode does that cannot be done here.
     #[error("{0}")]
     NoMeaning(&'static str),
+    /// A descriptor may differ between waves or between laps of a loop, so no host can bind it.
+    #[error("the {what} descriptor in {registers} cannot be traced to the user data or to a table")]
+    #[non_exhaustive]
+    Untraced {
+        /// `image` or `sampler`.
+        what: &'static str,
+        /// As the instruction spells them.
+        registers: String,
+    },
+    /// What a descriptor holds does not suit the instruction, or is not modelled with it.
+    #[error("{0}")]
+    Descriptor(String),
     /// A computed jump or call has no known place to go.
     #[error("its target is not the address of any known function or call")]
     UnknownTarget,

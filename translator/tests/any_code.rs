@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use wavelift_translator::interface::Parameters;
 use wavelift_translator::{
     Dispatch, Error, Interrupted, Layout, Mapping, Optimization, Profile, Program, Reason,
-    Register, Source, Target,
+    Register, Source, Target, Unsuited,
 };
 
 use self::streams::Setting;
@@ -42,7 +42,10 @@ fn mutated_instructions_are_refused_or_translated() {
         let program = match Program::lift(&words, &layout) {
             Ok(program) => program,
             Err(error) => {
-                assert!(matches!(error, Error::Refused(_)), "{words:08x?}: {error}");
+                assert!(
+                    matches!(error, Error::Refused(_) | Error::Descriptors { .. }),
+                    "{words:08x?}: {error}"
+                );
                 refused += 1;
                 continue;
             }
@@ -73,9 +76,12 @@ fn any_code_is_refused_or_becomes_valid_spirv() {
         let mut words: Vec<u32> =
             (0..rng.u8(3..20)).flat_map(|_| setting.piece(&mut rng)).collect();
         words.extend((seed % 4 == 0).then(|| rng.u32(..)));
-        refused += u64::from(Program::lift(&words, &setting.layout).is_err());
+        refused += u64::from(setting.lift(&words).is_err());
         let Some(program) = setting.lift_mended(&mut words) else { continue };
-        let module = program.to_spirv(&setting.profile).unwrap();
+        let module = match program.to_spirv(&setting.profile) {
+            Err(Unsuited::NeedsExactMapping) => continue,
+            other => other.unwrap(),
+        };
         if let Err(complaint) = streams::validate(&module.bytes()) {
             let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/invalid.spv");
             std::fs::write(path, module.bytes()).unwrap();
@@ -83,11 +89,11 @@ fn any_code_is_refused_or_becomes_valid_spirv() {
         }
         streams::interpret(&program, &setting.layout);
         let bets = setting.layout.optimizations.has(Optimization::Bounds);
-        let kind = (setting.layout.target.name(), program.mapping() == Mapping::Narrow, bets);
+        let kind = (setting.layout.stage.kind().name(), program.mapping() == Mapping::Narrow, bets);
         *valid.entry(kind).or_default() += u64::from(program.instructions() >= 4);
     }
     assert!(refused > count / 4 && valid.values().sum::<u64>() > count / 2, "{refused} {valid:?}");
-    assert!(valid.len() == 8 && valid.values().all(|&it| it > count / 100), "{valid:?}");
+    assert!(valid.len() == 12 && valid.values().all(|&it| it >= count / 400), "{valid:?}");
 }
 
 #[test]

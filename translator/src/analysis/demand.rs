@@ -95,6 +95,7 @@ impl<'a> Demand<'a> {
             Op::Ballot | Op::Any | Op::ReadLane | Op::Shuffle(_) | Op::Load(_) => {
                 all = [Mask::Full; Node::MAX_ARGUMENTS]
             }
+            op if op.is_of_quad() => all = [Mask::Full; Node::MAX_ARGUMENTS],
             op if op.has_effect() => all = [Mask::Full; Node::MAX_ARGUMENTS],
             _ => {}
         }

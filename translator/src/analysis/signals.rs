@@ -23,6 +23,7 @@ pub(crate) fn waves_may_signal(function: &Function, flow: &Flow, layout: &Layout
         match node.op {
             _ if std::mem::replace(&mut seen[value.index()], true) => {}
             Op::Atomic(..) => return true,
+            Op::Image(it) if it.action.is_of_storage() => return true,
             Op::GuestLoad(it)
                 if it.space == Space::Global
                     && origins.get(node.arguments()[1]).is_apart_from(written) => {}

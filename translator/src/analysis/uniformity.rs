@@ -80,8 +80,8 @@ impl Uniformity {
 /// Compilers use a scalar load only for memory that no wave changes before it.
 fn differs_by_itself(op: Op) -> bool {
     match op {
-        Op::Input(input) => matches!(input, Input::Wave | Input::Lane | Input::Workitem),
-        Op::LaneBit | Op::Shuffle(_) | Op::Atomic(..) => true,
+        Op::Input(input) => input == Input::Wave || input.differs_between_lanes(),
+        Op::LaneBit | Op::Shuffle(_) | Op::Atomic(..) | Op::Image(_) => true,
         Op::Load(it) | Op::GuestLoad(it) => {
             it.space != Space::Host && (it.by == Scope::Lane || it.sharing == Sharing::Device)
         }

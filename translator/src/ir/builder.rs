@@ -8,8 +8,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::fold::fold;
 use super::{
-    Access, Atomic, Block, BlockId, Edge, Function, Input, Known, Node, Op, Scope, Scopes, Site,
-    Source, Terminator, Traits, Type, Value,
+    Access, Atomic, Block, BlockId, Edge, Function, Given, Input, Known, Node, Op, Scope, Scopes,
+    Site, Source, Terminator, Traits, Type, Value,
 };
 use crate::MAX_WORKGROUP_SIZE;
 
@@ -113,10 +113,8 @@ impl Term for u32 {
 /// Blocks and nodes.
 impl Builder {
     pub fn new(lanes: u32) -> Self {
-        Builder::with(
-            Traits { lanes, workitems: MAX_WORKGROUP_SIZE, has_identities: true, has_signs: false },
-            0,
-        )
+        let (workitems, has_signs, is_fast) = (MAX_WORKGROUP_SIZE, false, false);
+        Builder::with(Traits { lanes, workitems, has_identities: true, has_signs, is_fast }, 0)
     }
 
     /// With room for so many values.
@@ -165,6 +163,11 @@ impl Builder {
 
     pub fn lanes(&self) -> u32 {
         self.traits.lanes
+    }
+
+    /// See [`Traits::is_fast`].
+    pub fn is_fast(&self) -> bool {
+        self.traits.is_fast
     }
 
     pub fn mask_type(&self) -> Type {
@@ -465,6 +468,24 @@ impl Builder {
         self.op(Op::Shuffle(group), Type::U32, &[value, index])
     }
 
+    pub fn quad_any(&self, condition: Value) -> Value {
+        self.op(Op::QuadAny, Type::Bool, &[condition])
+    }
+
+    pub fn given(&self, it: Given) -> Value {
+        self.input(Input::Given(it))
+    }
+
+    /// `Words`, filled up with zeros.
+    pub fn vector(&self, words: &[Value]) -> Value {
+        let all = [0, 1, 2, 3].map(|index| words.get(index).copied().unwrap_or(self.u32(0)));
+        self.op(Op::Vector, Type::Words, &all)
+    }
+
+    pub fn components(&self, vector: Value) -> [Value; 4] {
+        [0, 1, 2, 3].map(|index| self.op(Op::Component(index), Type::U32, &[vector]))
+    }
+
     pub fn load(&self, access: Access, address: Value) -> Value {
         self.op(Op::Load(access), access.width.ty(), &[address])
     }
@@ -494,11 +515,25 @@ impl Builder {
         (condition, address, guess): (Value, Value, Value),
         change: impl FnOnce(Value) -> Value,
     ) -> Value {
+        self.retry(condition, guess, |waits, old| {
+            self.atomic((Atomic::CompareSwap, access), waits, address, &[change(old), old])
+        })
+    }
+
+    /// The loop of [`Self::update`]. `swap` takes the lanes that still wait and the value that they
+    /// expect, and gives what they found.
+    pub fn retry(
+        &self,
+        condition: Value,
+        guess: Value,
+        swap: impl FnOnce(Value, Value) -> Value,
+    ) -> Value {
         let (again, done) = (self.new_block(), self.new_block());
-        let [waits, old] = [Type::Bool, access.width.ty()].map(|ty| self.add_parameter(again, ty));
+        let [waits, old] =
+            [Type::Bool, self.type_of(guess)].map(|it| self.add_parameter(again, it));
         self.jump(Edge { target: again, arguments: vec![condition, guess] });
         self.switch_to(again);
-        let found = self.atomic((Atomic::CompareSwap, access), waits, address, &[change(old), old]);
+        let found = swap(waits, old);
         let (waits, old) = (self.and(waits, self.ne(found, old)), self.select(waits, found, old));
         self.branch(self.any(waits), Edge { target: again, arguments: vec![waits, old] }, done);
         self.switch_to(done);

@@ -1,6 +1,6 @@
 //! Local identities, applied as each node is built. None of them changes a bit of any result.
 
-use super::{Builder, Node, Op, Type, Value, evaluate, identities};
+use super::{Builder, Given, Input, Node, Op, QUAD, Type, Value, evaluate, identities};
 
 /// How far one fold may lead to another, which bounds the stack.
 const MAX_NESTING: u32 = 8;
@@ -36,6 +36,11 @@ fn unary(ir: &Builder, node: &Node, a: Value) -> Option<Value> {
         (Op::Same, _) => a,
         (Op::Any, _) if ir.lanes() == 1 || ir.is_uniform(a) => a,
         (Op::Ballot, _) if ir.lanes() == 1 => ir.bit(a),
+        (Op::Quad(_), Op::Constant(_)) => a,
+        (Op::Component(index), Op::Vector) => inner.arguments()[usize::from(index)],
+        (Op::Discard, Op::Constant(0)) => a,
+        (Op::QuadAny, _) => return whole_quads(ir, a),
+        (Op::NativeHalf(half), Op::NativeHalves) => inner.arguments()[usize::from(half)],
         (Op::Not, Op::Not)
         | (Op::Bitcast, Op::Bitcast)
         | (Op::Low, Op::Pack)
@@ -71,11 +76,47 @@ fn binary(ir: &Builder, node: &Node, a: Value, b: Value) -> Option<Value> {
             left.arguments()[0]
         }
         (Op::ReadLane | Op::Shuffle(_), _) if ir.is_uniform(a) || ir.lanes() == 1 => a,
+        (Op::Shuffle(..=QUAD), _) if is_same_in_quad(ir, a) => a,
+        (Op::Interpolate(parameter), Op::Input(Input::Given(Given::Barycentric(way, 1)))) => {
+            let [first] = ir.operands(a, Op::Partial(parameter))?;
+            (first == ir.given(Given::Barycentric(way, 0))).then_some(())?;
+            ir.given(Given::Parameter(parameter, way))
+        }
         (_, Op::Constant(constant)) if left.ty.is_integer() => {
             return with_known_bits(ir, node.op, a, constant);
         }
         _ => return None,
     })
+}
+
+/// Whether it is plain that the lanes of each quad agree on a value.
+fn is_same_in_quad(ir: &Builder, value: Value) -> bool {
+    let node = ir.node(value);
+    match (node.op, node.arguments()) {
+        (Op::Constant(_) | Op::QuadAny, _) => true,
+        // With one lane, a value that counts as the wave's is only the invocation's.
+        _ if ir.lanes() == 1 => false,
+        (Op::Less, &[lane, count]) if ir.node(lane).op == Op::Input(Input::Workitem) => {
+            ir.as_constant(count).is_some_and(|count| count.is_multiple_of(QUAD.into()))
+        }
+        (Op::Select, &[condition, a, b]) if ir.as_constant(a).and(ir.as_constant(b)).is_some() => {
+            node.ty != Type::Bool && is_same_in_quad(ir, condition)
+        }
+        _ => ir.is_uniform(value),
+    }
+}
+
+/// Where a condition holds somewhere in the quad. No quad has only helpers.
+fn whole_quads(ir: &Builder, condition: Value) -> Option<Value> {
+    if is_same_in_quad(ir, condition) {
+        return Some(condition);
+    }
+    let [helps, zero] = [ir.given(Given::IsHelper), ir.u32(0)];
+    let is_covered = |it| ir.operands(it, Op::Equal) == Some([helps, zero]);
+    match ir.operands(condition, Op::And) {
+        Some([lanes, pixels]) if is_covered(pixels) && is_same_in_quad(ir, lanes) => Some(lanes),
+        _ => is_covered(condition).then(|| ir.bool(true)),
+    }
 }
 
 /// An operation with a constant, given what is known of its other operand's bits. Above all this

@@ -8,6 +8,7 @@ mod builder;
 mod evaluate;
 mod flow;
 mod fold;
+mod graphics;
 mod identities;
 mod incoming;
 mod known;
@@ -23,6 +24,9 @@ use std::ops::{Index, IndexMut};
 pub(crate) use builder::Builder;
 pub(crate) use evaluate::evaluate;
 pub(crate) use flow::Flow;
+pub(crate) use graphics::{
+    Action, Component, Extra, Given, ImageAccess, Lod, Missing, Neighbour, Output, QUAD, Sampling,
+};
 pub(crate) use incoming::Incoming;
 pub(crate) use known::Known;
 pub(crate) use memory::{
@@ -191,6 +195,8 @@ pub(crate) struct Traits {
     pub has_identities: bool,
     /// Whether it also turns work on an operand's sign bit into [`Op::Negate`] and [`Op::Absolute`].
     pub has_signs: bool,
+    /// Whether arithmetic on singles is built as a device has it, and not as a card does.
+    pub is_fast: bool,
 }
 
 /// What one wave runs. Constants and inputs belong to no block and are available everywhere.
@@ -244,6 +250,11 @@ impl Function {
     pub fn redefine(&mut self, value: Value, op: Op, arguments: &[Value]) {
         self.is_swept = false;
         self.nodes[value.index()] = Node::new(op, self[value].ty, arguments);
+    }
+
+    /// Makes an input another, which the function does not have yet or is about to lose.
+    pub fn renumber(&mut self, value: Value, input: Input) {
+        self.nodes[value.index()].op = Op::Input(input);
     }
 
     /// Notes of a `Check` that it cannot fail.

@@ -1,6 +1,9 @@
 //! The IR's types and operations.
 
-use super::{Access, Atomic, Extent, Fence, Sharing, Site, Window};
+use super::{
+    Access, Action, Atomic, Component, Extent, Fence, Given, ImageAccess, Neighbour, Output,
+    Sharing, Site, Window,
+};
 use crate::{Optimization, Register};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -12,6 +15,8 @@ pub(crate) enum Type {
     U64,
     F32,
     F64,
+    /// Four words. They only pass to and from an image's access, and have no constants.
+    Words,
 }
 
 impl Type {
@@ -24,7 +29,7 @@ impl Type {
         match self {
             Type::Void | Type::Bool => 1,
             Type::U32 | Type::F32 => 32,
-            Type::U64 | Type::F64 => 64,
+            Type::U64 | Type::F64 | Type::Words => 64,
         }
     }
 
@@ -67,7 +72,10 @@ pub(crate) enum Input {
     /// A word of the user data.
     UserData(u32),
     /// A word of the [`crate::ConstantBlock`] whose address starts at this word of the user data.
-    Argument { block: u8, word: u32 },
+    Argument {
+        block: u8,
+        word: u32,
+    },
     /// One of a window's four words.
     Window(Window, u8),
     /// A zero that no compiler can know.
@@ -82,9 +90,16 @@ pub(crate) enum Input {
     Lane,
     /// The lane's number in its workgroup.
     Workitem,
+    Given(Given),
+    /// A word of the [`crate::Constants`].
+    Hoisted(u32),
 }
 
 impl Input {
+    pub fn differs_between_lanes(self) -> bool {
+        matches!(self, Input::Lane | Input::Workitem | Input::Given(_))
+    }
+
     /// The word that follows it in memory.
     pub fn next(self) -> Option<Input> {
         Some(match self {
@@ -221,6 +236,13 @@ pub(crate) enum Op {
     /// The device's own, which only a profile can vouch for.
     NativeDivide,
     NativeRoot,
+    /// These skip a NaN, and may take either of two zeros.
+    NativeMin,
+    NativeMax,
+    /// Two singles as halves, rounded as the device likes.
+    NativeHalves,
+    /// The low or the high half of a word, as a single.
+    NativeHalf(u8),
     /// Takes the function's value and its operand, and gives the value. A profile that trades
     /// exactness for speed computes an `Estimate` from the operand instead.
     OrEstimate(Elementary),
@@ -241,6 +263,30 @@ pub(crate) enum Op {
     /// Lanes form groups of this many, a power of two. Each takes the value from the lane of its
     /// own group that its index names, modulo the group's size.
     Shuffle(u32),
+    /// Whether a condition holds anywhere in the lane's quad.
+    QuadAny,
+    /// A value of another invocation. It stands for a `Shuffle` once a wave is one invocation.
+    Quad(Neighbour),
+
+    /// The first step of interpolating a parameter. It takes I, and has no value of its own.
+    Partial(Component),
+    /// Takes a `Partial` and J. It folds to a [`Given::Parameter`], or else the code is refused.
+    Interpolate(Component),
+    /// Takes a condition and a word.
+    Output(Output),
+    /// Takes whether the pixel is dropped when it ends.
+    Discard,
+    /// `Words`, from four of them.
+    Vector,
+    Component(u8),
+    Image(ImageAccess),
+    /// While descriptors are traced, it takes one word of the descriptor at a site.
+    Note {
+        site: u32,
+        word: u8,
+    },
+    /// Meanwhile, what an image gives. It takes the lane's number.
+    Unknown,
 
     /// Takes an address, and zero-extends.
     Load(Access),
@@ -301,6 +347,19 @@ impl Op {
     pub fn has_effect(self) -> bool {
         matches!(self, Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Check(_) | Op::Fault(_))
             || matches!(self, Op::Lose(_) | Op::Spend | Op::Prepaid | Op::Written(_) | Op::Step(_))
+            || matches!(self, Op::Output(_) | Op::Discard | Op::Note { .. })
+            || self.action().is_some_and(Action::writes)
+    }
+
+    /// What it does to an image.
+    pub fn action(self) -> Option<Action> {
+        if let Op::Image(access) = self { Some(access.action) } else { None }
+    }
+
+    /// Whether it reads its operands in the other lanes of the quad, and in no others.
+    pub fn is_of_quad(self) -> bool {
+        matches!(self, Op::QuadAny | Op::Quad(_) | Op::Shuffle(0..=super::QUAD))
+            || self.action().is_some_and(Action::has_derivatives)
     }
 
     /// Whether its first argument is a condition without which it does nothing and gives zero.
@@ -308,7 +367,8 @@ impl Op {
         matches!(
             self,
             Op::Store(_) | Op::Atomic(..) | Op::GuestLoad(_) | Op::Check(_) | Op::Fault(_)
-        )
+        ) || matches!(self, Op::Output(_))
+            || self.action().is_some_and(Action::writes)
     }
 
     pub fn access(self) -> Option<Access> {
@@ -322,6 +382,8 @@ impl Op {
     pub fn is_pure(self) -> bool {
         match self {
             Op::Load(access) | Op::GuestLoad(access) => access.sharing == Sharing::None,
+            Op::Image(access) => !access.action.is_of_storage(),
+            Op::Unknown => false,
             other => !other.has_effect(),
         }
     }

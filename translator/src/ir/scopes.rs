@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use super::{Function, Input, Node, Op, Scope, Value};
+use super::{Function, Node, Op, Scope, Value};
 
 /// The scope of each value. Branches never diverge, so only data makes a value vary.
 pub(crate) struct Scopes(Vec<Scope>);
@@ -17,7 +17,7 @@ impl Scopes {
             return Scopes(vec![Scope::Wave; function.value_count()]);
         }
         let start = |op| match op {
-            Op::Input(Input::Lane | Input::Workitem) => Scope::Lane,
+            Op::Input(input) if input.differs_between_lanes() => Scope::Lane,
             _ => Scope::Wave,
         };
         let mut scopes = Scopes(function.values().map(|(_, node)| start(node.op)).collect());
@@ -50,7 +50,8 @@ impl Scopes {
         match node.op {
             Op::Parameter(scope) => scope,
             Op::Ballot | Op::Any | Op::ReadLane => Scope::Wave,
-            Op::LaneBit | Op::Input(Input::Lane | Input::Workitem) => Scope::Lane,
+            Op::LaneBit | Op::Image(_) => Scope::Lane,
+            Op::Input(input) if input.differs_between_lanes() => Scope::Lane,
             op => op.access().map_or_else(|| self.widest(node.arguments()), |it| it.by),
         }
     }

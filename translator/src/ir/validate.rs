@@ -1,6 +1,8 @@
 //! Checks the rules that the passes and back ends rely on: types, scopes and dominance.
 
-use super::{Access, Atomic, BlockId, Compound, Flow, Function, Node, Op, Scope, Scopes, Type};
+use super::{
+    Access, Action, Atomic, BlockId, Compound, Flow, Function, Node, Op, Scope, Scopes, Type,
+};
 
 /// The error describes the first broken rule.
 pub(crate) fn validate(function: &Function) -> Result<(), String> {
@@ -49,7 +51,7 @@ pub(crate) fn validate(function: &Function) -> Result<(), String> {
 }
 
 fn is_well_typed(function: &Function, node: &Node) -> bool {
-    use Type::{Bool, F32, F64, U32, U64, Void};
+    use Type::{Bool, F32, F64, U32, U64, Void, Words};
     let types: Vec<Type> = node.arguments().iter().map(|&value| function[value].ty).collect();
     let is = |arguments: &[Type], result: Type| types == arguments && node.ty == result;
     let (ty, first) = (node.ty, types.first().copied().unwrap_or(Void));
@@ -77,7 +79,9 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
         Op::Floor | Op::Ceil | Op::Truncate | Op::RoundEven => floats(1),
         Op::Reciprocal | Op::SquareRoot | Op::ReciprocalRoot => floats(1),
         Op::NativeRoot | Op::ReciprocalRootEstimate => floats(1),
-        Op::NativeDivide => floats(2),
+        Op::NativeDivide | Op::NativeMin | Op::NativeMax => floats(2),
+        Op::NativeHalves => is(&[F32; 2], U32),
+        Op::NativeHalf(_) => is(&[U32], F32),
         Op::ReciprocalEstimate | Op::Estimate(_) => is(&[F32], F32),
         Op::Compound(it) => {
             first.is_integer()
@@ -100,7 +104,17 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
         Op::Narrow => is(&[F64], F32),
         Op::Ballot => is(&[Bool], function.mask_type()),
         Op::LaneBit => is(&[function.mask_type()], Bool),
-        Op::Any => is(&[Bool], Bool),
+        Op::Any | Op::QuadAny => is(&[Bool], Bool),
+        Op::Quad(_) | Op::Partial(_) | Op::Unknown => is(&[U32], U32),
+        Op::Interpolate(_) => is(&[U32, U32], U32),
+        Op::Output(_) => is(&[Bool, U32], Void),
+        Op::Vector => is(&[U32; 4], Words),
+        Op::Component(_) => is(&[Words], U32),
+        Op::Image(it) => match it.action {
+            Action::Write => is(&[Bool, Words, Words], Void),
+            Action::Atomic(_) => is(&[Bool, Words, Words], U32),
+            _ => ty == Words && types.iter().all(|&it| it == Words),
+        },
         Op::ReadLane | Op::Shuffle(_) => is(&[U32, U32], U32),
         Op::Load(it) => is(&[it.space.address_type()], it.width.ty()),
         Op::GuestLoad(it) => is(&with_pieces(it, 0), it.width.ty()),
@@ -108,8 +122,8 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
         Op::Atomic(Atomic::CompareSwap, it) => is(&with_pieces(it, 2), it.width.ty()),
         Op::Atomic(_, it) => is(&with_pieces(it, 1), it.width.ty()),
         Op::Fence(_) | Op::Prepaid => is(&[], Void),
-        Op::Lose(_) => is(&[Bool], Void),
-        Op::Spend | Op::Written(_) => is(&[U32], Void),
+        Op::Lose(_) | Op::Discard => is(&[Bool], Void),
+        Op::Spend | Op::Written(_) | Op::Note { .. } => is(&[U32], Void),
         Op::Step(_) => is(&[function.mask_type()], Void),
         Op::TableWord => is(&[U32], U32),
         Op::Check(it) => is(&[Bool, it.space.address_type()], Bool),

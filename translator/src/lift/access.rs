@@ -60,6 +60,9 @@ impl Wave<'_> {
             Scope::Wave => (width.bytes() * pieces.next_power_of_two()) as u8,
             Scope::Lane => width.bytes() as u8,
         };
+        if !is_load && space == Space::Global {
+            self.forbid_helpers(instruction, request.condition);
+        }
         let (bytes, alignment) = ((pieces * width.bytes()) as u8, alignment as u8);
         let extent = Extent { instruction, space, by, bytes, alignment, granule, is_done: false };
         self.ir.op(Op::Check(extent), Type::Bool, &[request.condition, request.address])

@@ -4,10 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wavelift_decoder::{DecodeError, Decoder, Instruction, Opcode};
 
 use super::limits;
-use crate::Layout;
+use crate::{Layout, Reason, Refusal};
 
 /// Bytes from the start of the code.
-pub(super) type Offset = u32;
+pub(crate) type Offset = u32;
 
 pub(super) struct Graph<'a> {
     words: &'a [u32],
@@ -67,8 +67,17 @@ impl<'a> Graph<'a> {
         4 * self.words.len() as Offset
     }
 
-    pub fn word(&self, offset: Offset) -> u32 {
-        self.words[offset as usize / 4]
+    pub fn refusal(&self, offset: Offset, reason: Reason) -> Refusal {
+        let (mnemonic, text) = match self.instructions.get(&offset) {
+            Some(Ok(instruction)) => (Some(instruction.mnemonic().into()), instruction.to_string()),
+            Some(Err(_)) => (None, format!(".long {:#010x}", self.words[offset as usize / 4])),
+            None => (None, String::new()),
+        };
+        Refusal { offset, mnemonic, text, reason }
+    }
+
+    pub fn has_images(&self) -> bool {
+        self.decoded().any(|it| it.family() == "mimg")
     }
 
     pub fn decoded(&self) -> impl Iterator<Item = &Instruction<'static>> {

@@ -4,7 +4,7 @@ use crate::Error;
 use crate::ir::{Builder, Excess, Function, Op, Variables};
 
 #[derive(Clone, Copy)]
-pub(super) struct Limit {
+pub(crate) struct Limit {
     what: &'static str,
     pub most: usize,
 }
@@ -18,7 +18,11 @@ const BLOCKS: Limit = Limit { what: "blocks with its calls inlined", most: 1 << 
 const LOOP_STEPS: Limit = Limit { what: "steps in following its nested loops", most: 1 << 25 };
 
 /// Each value that an edge passes counts as one.
-const OPERATIONS: Limit = Limit { what: "operations with its calls inlined", most: 1 << 22 };
+pub(crate) const OPERATIONS: Limit =
+    Limit { what: "operations with its calls inlined", most: 1 << 22 };
+
+/// Far more than any device can bind to one stage.
+pub(super) const BINDINGS: Limit = Limit { what: "views of images", most: 1 << 12 };
 
 /// Checking or emulating one of these can take over a hundred others.
 const COSTLY: Limit = Limit { what: "memory accesses and float operations", most: 1 << 17 };
@@ -51,7 +55,7 @@ pub(super) fn check_cost(function: &Function) -> Result<(), Error> {
     }
     let costly = function.values().filter(|(_, node)| match node.op {
         Op::Constant(_) | Op::Parameter(_) | Op::Same | Op::Bitcast | Op::Select => false,
-        Op::Compound(_) | Op::Check(_) | Op::Shuffle(_) => true,
+        Op::Compound(_) | Op::Check(_) | Op::Shuffle(_) | Op::Image(_) => true,
         op => op.access().is_some() || node.ty.is_float(),
     });
     COSTLY.check(costly.count())

@@ -11,12 +11,14 @@ mod context;
 mod generation;
 mod graph;
 mod kind;
-mod limits;
+pub(crate) mod limits;
 mod modes;
 mod place;
+mod resources;
 mod route;
 mod rows;
 mod shapes;
+mod stages;
 mod wave;
 
 use rustc_hash::FxHashMap;
@@ -25,27 +27,39 @@ use wavelift_decoder::Instruction;
 use self::calls::{Point, Targets};
 pub use self::census::census;
 use self::context::{Context, Effect, Flow, Lifted};
-pub(crate) use self::generation::Generation;
+pub(crate) use self::generation::{Formats, Generation, RangeRule};
 use self::graph::{Graph, Offset};
 use self::modes::Modes;
+pub(crate) use self::resources::{Plan, Resources, Site, Tracing};
+pub(crate) use self::rows::format_code;
 use self::wave::{State, Wave};
 use crate::interface::FaultKind;
 use crate::ir::{BlockId, Function, Known, Source, Terminator, Value};
 use crate::program::Summary;
-use crate::{Error, Layout, Reason, Refusal, Refused};
+use crate::{Error, Layout, Reason, Refusal, Refused, Survey};
 
 /// A fault's report has room for offsets up to 1 GiB.
 const MAX_WORDS: usize = 1 << 28;
 
-pub(crate) fn lift(words: &[u32], layout: &Layout) -> Result<(Function, Summary), Error> {
+/// With [`Tracing::Off`], it surveys the code first if that needs it.
+pub(crate) fn lift(
+    words: &[u32],
+    layout: &Layout,
+    tracing: Tracing,
+) -> Result<(Function, Summary), Error> {
     let generation = check(layout)?;
     if words.len() > MAX_WORDS {
         return Err(Error::Layout(format!("the code is longer than {MAX_WORDS} words")));
     }
     let (mut graph, mut modes) = (Graph::new(words, layout), Modes::default());
     let targets = calls::resolve(&mut graph, layout)?;
+    let is_needed = || !layout.descriptors.is_empty() || graph.has_images();
+    let is_needed = matches!(tracing, Tracing::Off) && is_needed();
+    let survey = is_needed.then(|| survey(words, layout)).transpose()?;
+    let tracing = survey.as_ref().map_or(tracing, |it| Tracing::Known(&it.plan));
     loop {
         let mut wave = Wave::new(layout, generation, 16 * graph.instructions.len());
+        wave.tracing = tracing;
         wave.named_lanes = rows::named_lanes(&graph);
         let mut lifter = Lifter {
             blocks: FxHashMap::default(),
@@ -59,7 +73,11 @@ pub(crate) fn lift(words: &[u32], layout: &Layout) -> Result<(Function, Summary)
         };
         lifter.run();
         lifter.check_size()?;
-        let Lifter { wave, summary, mut refusals, .. } = lifter;
+        let Lifter { wave, mut summary, mut refusals, .. } = lifter;
+        summary.resources = wave.resources.take();
+        summary.has_whole_quads = wave.has_whole_quads.get();
+        limits::BINDINGS
+            .check(summary.resources.images.len().max(summary.resources.samplers.len()))?;
         if !refusals.is_empty() {
             refusals.sort_by_key(|refusal| refusal.offset);
             refusals.dedup_by_key(|refusal| refusal.offset);
@@ -71,6 +89,27 @@ pub(crate) fn lift(words: &[u32], layout: &Layout) -> Result<(Function, Summary)
             return Ok((function, summary));
         }
     }
+}
+
+pub(crate) fn has_images(words: &[u32], layout: &Layout) -> bool {
+    check(layout).is_ok() && words.len() <= MAX_WORDS && {
+        let mut graph = Graph::new(words, layout);
+        calls::resolve(&mut graph, layout).is_ok() && graph.has_images()
+    }
+}
+
+fn survey(words: &[u32], layout: &Layout) -> Result<Survey, Error> {
+    let survey = Survey::of(words, layout)?;
+    match (survey.descriptors().len(), layout.descriptors.len()) {
+        (used, given) if used == given => Ok(survey),
+        (used, given) => Err(Error::Descriptors { used, given }),
+    }
+}
+
+/// A refusal for what a later stage has found.
+pub(crate) fn refusal(words: &[u32], layout: &Layout, offset: u32, reason: Reason) -> Refusal {
+    let entry = Layout { entry: offset, ..layout.clone() };
+    Graph::new(words, &entry).refusal(offset, reason)
 }
 
 fn check(layout: &Layout) -> Result<&'static Generation, Error> {
@@ -110,6 +149,7 @@ impl Lifter<'_> {
         self.wave.ir.credit(Source::NONE);
         self.wave.ir.switch_to(self.exit);
         self.wave.save_outputs();
+        self.wave.end_stage();
     }
 
     /// Lifts one instruction, and gives the offset of the next if it is in the same block.
@@ -122,6 +162,7 @@ impl Lifter<'_> {
             }
         };
         self.wave.ir.credit(Source::at(at.offset));
+        self.wave.copy.set(at.copy);
         let effect = self.meaning(at.offset, instruction, *mode);
         self.wave.report_step(Some(at.offset));
         if let Ok(effect) = &effect {
@@ -258,11 +299,6 @@ impl Lifter<'_> {
     }
 
     fn refuse(&mut self, offset: Offset, reason: Reason) {
-        let (mnemonic, text) = match self.graph.instructions.get(&offset) {
-            Some(Ok(instruction)) => (Some(instruction.mnemonic().into()), instruction.to_string()),
-            Some(Err(_)) => (None, format!(".long {:#010x}", self.graph.word(offset))),
-            None => (None, String::new()),
-        };
-        self.refusals.push(Refusal { offset, mnemonic, text, reason });
+        self.refusals.push(self.graph.refusal(offset, reason));
     }
 }

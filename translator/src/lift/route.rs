@@ -3,9 +3,9 @@
 use wavelift_decoder::Structured;
 
 use super::wave::{EXEC, Wave};
+pub(super) use crate::ir::QUAD;
 use crate::ir::{Builder, Input, Value};
 
-pub(super) const QUAD: u32 = 4;
 pub(super) const ROW: u32 = 16;
 
 /// Lanes form groups, and each names a lane of its own group, modulo the group's size.
@@ -35,6 +35,10 @@ impl Route {
 
     pub fn is_from_active(self, wave: &Wave) -> Value {
         let (ir, within) = (&wave.ir, self.group - 1);
+        // This needs no mask of the whole wave, and folds where all of a quad is active.
+        if self.group == QUAD && wave.layout.stage.is_fragment() {
+            return ir.ne(self.fetch(ir, ir.bit(wave.active())), 0);
+        }
         let source = ir.or(ir.and(ir.input(Input::Lane), !within), ir.and(self.index, within));
         let inactive = ir.shr(ir.not(wave.mask(EXEC)), source);
         ir.eq(ir.and(ir.words(inactive)[0], 1), 0)

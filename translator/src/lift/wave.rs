@@ -1,9 +1,12 @@
 //! A wave's registers as SSA variables, and their first and last values.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
+
 use super::generation::Generation;
+use super::resources::{Resources, Tracing};
 use crate::interface::{Parameter, user_data_address, workgroup_id};
 use crate::ir::{
     Access, Builder, Function, Input, Known, Op, Scope, Sharing, Traits, Type, Value, Variable,
@@ -23,6 +26,8 @@ pub(super) enum State {
     Active,
     /// One lane of a vector register. Compilers spill scalars there, and this keeps them scalars.
     Lane(u8, u8),
+    /// Whether the last export that speaks of it has kept the pixel.
+    Kept,
 }
 
 impl From<Register> for State {
@@ -44,9 +49,11 @@ impl State {
             State::Register(Register::Scc) => (517, Type::Bool),
             State::Mode => (518, Type::U32),
             State::Active => (519, Type::Bool),
-            State::Lane(index, lane) => (520 + 64 * u32::from(index) + u32::from(lane), Type::U32),
+            State::Kept => (520, Type::Bool),
+            State::Lane(index, lane) => (521 + 64 * u32::from(index) + u32::from(lane), Type::U32),
         };
-        let varies = matches!(self, State::Register(Register::Vector(_)) | State::Active);
+        let varies =
+            matches!(self, State::Register(Register::Vector(_)) | State::Active | State::Kept);
         Variable { id, ty, scope: if varies { Scope::Lane } else { Scope::Wave } }
     }
 }
@@ -57,6 +64,13 @@ pub(super) struct Wave<'a> {
     pub generation: &'static Generation,
     /// The vector registers and lanes that have a [`State::Lane`].
     pub named_lanes: BTreeSet<(u8, u8)>,
+    pub tracing: Tracing<'a>,
+    pub resources: RefCell<Resources>,
+    /// That of the function which is being lifted.
+    pub copy: Cell<usize>,
+    /// For a word that `v_cvt_pkrtz_f16_f32` has made, its two singles.
+    pub packed: RefCell<FxHashMap<Value, [Value; 2]>>,
+    pub has_whole_quads: Cell<bool>,
     variables: Variables,
     /// Since the last step of a trace.
     written: RefCell<BTreeSet<Register>>,
@@ -68,12 +82,19 @@ impl<'a> Wave<'a> {
         let (lanes, has_identities) =
             (layout.wave.lanes(), layout.applies(Optimization::Identities));
         let workitems = layout.workitems().next_multiple_of(lanes);
-        let ir = Builder::with(Traits { lanes, workitems, has_identities, has_signs: false }, room);
+        let (has_signs, is_fast) = (false, layout.is_fast);
+        let ir =
+            Builder::with(Traits { lanes, workitems, has_identities, has_signs, is_fast }, room);
         Wave {
             ir,
             layout,
             generation,
             named_lanes: BTreeSet::new(),
+            tracing: Tracing::Off,
+            resources: RefCell::default(),
+            copy: Cell::new(0),
+            has_whole_quads: Cell::new(false),
+            packed: RefCell::default(),
             variables: Variables::default(),
             written: RefCell::default(),
         }
@@ -222,7 +243,7 @@ impl<'a> Wave<'a> {
     }
 
     /// False in the lanes that a workgroup's last wave has to spare.
-    fn has_workitem(&self) -> Value {
+    pub fn has_workitem(&self) -> Value {
         let count = self.layout.workitems();
         let is_full = count.is_multiple_of(self.ir.lanes());
         if is_full { self.ir.bool(true) } else { self.ir.lt(self.workitem(), count) }
@@ -257,6 +278,7 @@ impl<'a> Wave<'a> {
         let ir = &self.ir;
         self.set(State::Active, self.has_workitem());
         self.set(State::Mode, ir.u32(self.layout.mode.bits()));
+        self.start_stage();
         // An output may lie where an input did.
         let sharing = if self.layout.outputs.is_empty() { Sharing::None } else { Sharing::Wave };
         let load = |by, address| ir.load(Access::word(by, sharing), address);
@@ -274,6 +296,8 @@ impl<'a> Wave<'a> {
                     ir.or(word, ir.shl(self.workitem_id(axis as usize), 10 * axis))
                 }),
                 Source::WorkgroupInfo => self.workgroup_info(),
+                Source::CodeLow(offset) => ir.low(self.code_address(offset)),
+                Source::CodeHigh(offset) => ir.high(self.code_address(offset)),
             };
             self.set(register, if register == Register::Scc { ir.ne(value, 0) } else { value });
         }

@@ -97,7 +97,19 @@ impl Floats<'_> {
 
     /// Turns a denormal into the zero of its sign.
     pub fn flushed(&self, x: Value) -> Value {
+        if self.is_fast() || self.has_been_flushed(x) {
+            return x;
+        }
         self.ir.select(self.is_zero_or_denormal(x), self.sign(x), x)
+    }
+
+    fn has_been_flushed(&self, x: Value) -> bool {
+        let ir = self.ir;
+        let is_from = |value, op, [a, b]: [Value; 2]| ir.operands(value, op) == Some([a, b]);
+        ir.operands(x, Op::Select).is_some_and(|[is_tiny, zero, whole]| {
+            is_from(zero, Op::And, [whole, self.bits(self.format.sign())])
+                && is_tiny == self.is_zero_or_denormal(whole)
+        })
     }
 
     /// Flushes a result that is already rounded, if the mode says so.

@@ -18,6 +18,26 @@ impl Floats<'_> {
         ir.select(source.is_nan(x), self.quieted(self.moved_special(from, x)), number)
     }
 
+    /// A single, narrowed towards zero to a half and widened again.
+    pub fn truncated_to_half(&self, x: Value) -> Value {
+        let (ir, half, single) = (self.ir, Format::Half, Format::Single);
+        let least = 1 - half.bias() as i32;
+        let [smallest, step] = [least, least - half.fraction_bits() as i32].map(|it| 2f32.powi(it));
+        let (magnitude, is_tiny) = (self.magnitude(x), self.is_below(x, smallest.to_bits().into()));
+        let steps = ir.fmul(ir.bitcast(ir.select(is_tiny, magnitude, 0)), ir.f32(step.recip()));
+        let steps =
+            ir.op(Op::FromUnsigned, Type::F32, &[ir.op(Op::ToUnsigned, Type::U32, &[steps])]);
+        let tiny = ir.bitcast(ir.normal_mul(steps, ir.f32(step)));
+        let beyond = single.power(half.bias() as i32 + 1) as u32;
+        let large = ir.select(
+            self.is_finite(x),
+            ir.min(magnitude, beyond - 1),
+            self.unless_nan(magnitude, magnitude),
+        );
+        let kept = u32::MAX << (single.fraction_bits() - half.fraction_bits());
+        ir.or(self.sign(x), ir.select(is_tiny, tiny, ir.and(large, kept)))
+    }
+
     fn narrows_natively(&self) -> bool {
         (self.format, self.rounding, self.flush_results)
             == (Format::Single, Rounding::NearestEven, false)

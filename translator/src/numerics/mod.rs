@@ -49,6 +49,11 @@ impl<'a> Floats<'a> {
         Floats { ir, format, rounding, flush_results: false, saturates: false }
     }
 
+    /// Whether the device's own arithmetic will do.
+    pub fn is_fast(&self) -> bool {
+        self.ir.is_fast() && self.format == Format::Single
+    }
+
     /// Another format, in the default mode.
     fn plain(&self, format: Format) -> Self {
         Floats::new(self.ir, format)

@@ -5,12 +5,13 @@
 //! invalidation, or an atomic whose result is used. Only code with one of those pays for making
 //! its stores and waits count across the device.
 
-use crate::ir::{Access, Builder, Fence, Function, Op, Sharing, Space, Value, Width};
+use crate::ir::{Access, Action, Builder, Fence, Function, Op, Sharing, Space, Value, Width};
 
 pub(super) fn is_coherent(function: &Function) -> bool {
     let receives = |value: Value| match function[value].op {
         Op::GuestLoad(access) => access.sharing == Sharing::Device,
         Op::Atomic(_, access) => access.space == Space::Global,
+        Op::Image(access) => matches!(access.action, Action::Atomic(_)),
         _ => false,
     };
     let invalidates = |&value: &Value| function[value].op == Op::Fence(Fence::Invalidate);

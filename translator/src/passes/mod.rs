@@ -3,21 +3,31 @@
 mod arguments;
 mod coherence;
 mod emulate;
+mod helpers;
+mod hoist;
 mod lower;
 mod masks;
 mod narrow;
 mod pairs;
 mod placement;
 mod prune;
+mod quads;
 mod rebuild;
 mod selects;
 mod sequences;
+mod spread;
+mod unavailable;
 
+pub(crate) use self::emulate::estimate;
+pub(crate) use self::helpers::load_for_helpers;
+pub(crate) use self::hoist::hoist;
 pub(crate) use self::lower::{Executor, count_passes, lower};
 pub(crate) use self::narrow::{Observes, narrow};
-pub(crate) use self::placement::place_memory;
+pub(crate) use self::placement::{MAX_ARRAY_BYTES, place_memory};
 use self::prune::sweep;
+pub(crate) use self::quads::{map_to_groups, without_helpers};
 use self::rebuild::{Copy, Rewrite, rebuild, simplify};
+pub(crate) use self::unavailable::follow_unavailable;
 use crate::ir::{Builder, Function, Node, Value};
 use crate::{Layout, Optimization};
 

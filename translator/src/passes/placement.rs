@@ -7,7 +7,7 @@ use crate::ir::{Access, Builder, Footprint, Function, Input, Node, Op, Space, Ty
 use crate::profile::Profile;
 
 /// Drivers keep an invocation's arrays in registers or on a stack, and neither has room for more.
-const MAX_ARRAY_BYTES: u32 = 2048;
+pub(crate) const MAX_ARRAY_BYTES: u32 = 2048;
 
 /// The footprint that it gives has only what is left in arrays.
 pub(crate) fn place_memory(

@@ -18,8 +18,15 @@ pub(super) fn emit(
     is_fast: bool,
 ) -> Word {
     let ty = node.ty;
-    let operands = match node.op {
+    let operands: &[Word] = match node.op {
         Op::Pack => return pack(out, function, node, ids),
+        Op::Vector => return out.op(Spv::CompositeConstruct, ty, ids),
+        Op::Component(index) => return out.component(ids[0], index.into()),
+        Op::NativeHalves => &[out.op(Spv::CompositeConstruct, Shape::Floats(2), ids)],
+        Op::NativeHalf(half) => {
+            let both = out.extended(Glsl::UnpackHalf2x16, Shape::Floats(2), ids);
+            return out.op(Spv::CompositeExtract, ty, &[both, half.into()]);
+        }
         Op::Low => return out.op(Spv::UConvert, ty, ids),
         Op::High => {
             let pair = out.op(Spv::Bitcast, Shape::Vector(2), ids);
@@ -105,6 +112,9 @@ fn form(op: Op, ty: Type) -> Form {
         Op::ToUnsigned => Core(Spv::ConvertFToU),
         Op::Widen | Op::Narrow => Core(Spv::FConvert),
         Op::ReciprocalEstimate | Op::NativeDivide => Core(Spv::FDiv),
+        Op::NativeMin => Extended(Glsl::NMin),
+        Op::NativeMax => Extended(Glsl::NMax),
+        Op::NativeHalves => Extended(Glsl::PackHalf2x16),
         Op::NativeRoot => Extended(Glsl::Sqrt),
         Op::ReciprocalRootEstimate => Extended(Glsl::InverseSqrt),
         Op::Estimate(Elementary::Exp2) => Extended(Glsl::Exp2),

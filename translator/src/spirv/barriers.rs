@@ -57,7 +57,16 @@ fn barrier(out: &mut Writer, among: Scope, reach: Scope) {
 fn barrier_for(out: &mut Writer, among: Scope, reach: Scope, buffers: MemorySemantics) {
     let semantics = MemorySemantics::ACQUIRE_RELEASE
         | buffers
-        | MemorySemantics::WORKGROUP_MEMORY
+        | if out.has_storage_images {
+            MemorySemantics::IMAGE_MEMORY
+        } else {
+            MemorySemantics::empty()
+        }
+        | if out.has_workgroups() {
+            MemorySemantics::WORKGROUP_MEMORY
+        } else {
+            MemorySemantics::empty()
+        }
         | MemorySemantics::MAKE_AVAILABLE
         | MemorySemantics::MAKE_VISIBLE;
     let operands = [among as u32, reach as u32, semantics.bits()].map(|number| out.u32(number));
@@ -102,16 +111,15 @@ impl Emitter<'_> {
             return barrier(&mut self.out, wave, Scope::Device);
         }
         let is_shared = |sharing| matches!(sharing, Sharing::Wave | Sharing::Device);
-        let Some(access) = op.access().filter(|it| is_shared(it.sharing) && !it.is_alternative)
-        else {
-            return;
-        };
+        let of_image = op.action().filter(|it| it.is_of_storage()).map(|_| Sharing::Device);
+        let of_memory = op.access().filter(|it| !it.is_alternative).map(|it| it.sharing);
+        let Some(sharing) = of_image.or(of_memory).filter(|&it| is_shared(it)) else { return };
         let writes = op.has_effect();
         if !self.mapping.is_narrow() && (unordered.writes || (writes && unordered.reads)) {
             let reach = if self.has_signals { Scope::Workgroup } else { Scope::Subgroup };
             barrier(&mut self.out, wave, reach);
         }
-        let crosses = access.sharing == Sharing::Device || matches!(op, Op::Atomic(..));
+        let crosses = sharing == Sharing::Device || matches!(op, Op::Atomic(..));
         *unordered =
             Unordered { reads: !writes, writes, for_device: unordered.for_device || crosses };
     }

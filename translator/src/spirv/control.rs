@@ -28,7 +28,7 @@ impl Emitter<'_> {
                 Statement::Loop { body } => self.repeat(|this| this.statements(body)),
                 Statement::Continue => self.leave_lap(false),
                 Statement::Break => self.leave_lap(true),
-                Statement::Return => self.out.close(Spv::Return, &[]),
+                Statement::Return => self.ports.end(&mut self.out),
             }
         }
     }

@@ -33,6 +33,8 @@ impl Block {
 pub(super) struct Inputs {
     blocks: FxHashMap<Resource, Block>,
     read: FxHashMap<Input, Word>,
+    /// The place of a zero among the constants, if there are any.
+    pub zero: Option<u32>,
 }
 
 impl Inputs {
@@ -68,7 +70,7 @@ impl Inputs {
         let uniform =
             |(index, &input): (u32, _)| (input, blocks[&Resource::Uniforms].word(out, index));
         let read = (0..).zip(uniforms.map_or(&[][..], Uniforms::inputs)).map(uniform).collect();
-        Inputs { blocks, read }
+        Inputs { blocks, read, zero: None }
     }
 
     /// A word of a page table that is in a storage buffer.
@@ -92,6 +94,10 @@ impl Inputs {
             (Input::Argument { block, word }, _) => {
                 let pointer = [0, 1].map(|half| Input::UserData(u32::from(block) + half));
                 self.load(out, mapping, pointer, word)
+            }
+            (Input::Hoisted(word), _) => self.blocks[&Resource::Constants].word(out, word),
+            (Input::Zero, _) if self.zero.is_some() => {
+                self.get(out, mapping, Input::Hoisted(self.zero.unwrap_or(0)), slot)
             }
             (Input::Zero, _) => self.load(
                 out,

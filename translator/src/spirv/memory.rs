@@ -88,7 +88,7 @@ impl Memory<'_> {
         crossing: MemoryAccess,
     ) -> Vec<Word> {
         let flags = match self.access.sharing {
-            Sharing::None | Sharing::Lane => MemoryAccess::NONE,
+            Sharing::None | Sharing::Lane | Sharing::Hint => MemoryAccess::NONE,
             Sharing::Wave if !self.has_barriers && !self.mapping.is_narrow() => {
                 MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE
             }
@@ -140,7 +140,9 @@ impl Memory<'_> {
     }
 
     pub fn load(&self, out: &mut Writer, address: Word) -> Word {
-        let value = if matches!(self.access.sharing, Sharing::Host | Sharing::Hint) {
+        // An atomic gives a helper pixel no defined value.
+        let is_flag = matches!(self.access.sharing, Sharing::Host | Sharing::Hint);
+        let value = if is_flag && out.has_workgroups() {
             let pointer = self.pointer(out, address, 0, self.shape());
             let is_polled = self.access.sharing == Sharing::Host;
             let semantics =
@@ -193,23 +195,21 @@ impl Memory<'_> {
         if ty == Type::U64 {
             out.require(Capability::Int64Atomics);
         }
-        let (condition, skipped) = (self.acts(out, condition), out.label());
-        let (old, taken) = out.when(condition, |out| {
+        let condition = self.acts(out, condition);
+        let change = |out: &mut Writer| {
             let mut all =
                 vec![self.pointer(out, address, 0, self.shape()), self.scope(out), relaxed(out)];
             if kind == Atomic::CompareSwap {
                 all.push(relaxed(out));
             }
             all.extend(operands);
-            (out.op(opcode(kind), ty, &all), out.label())
-        });
+            out.op(opcode(kind), ty, &all)
+        };
         if !is_read {
-            return old;
+            return out.when(condition, change);
         }
-        let zero = out.constant(ty, 0);
-        let result =
-            if taken == skipped { old } else { out.op(Spv::Phi, ty, &[old, taken, zero, skipped]) };
-        self.agreed(out, result)
+        let old = out.or_zero(ty, condition, change);
+        self.agreed(out, old)
     }
 }
 
@@ -217,7 +217,7 @@ pub(super) fn relaxed(out: &mut Writer) -> Word {
     out.u32(MemorySemantics::RELAXED.bits())
 }
 
-fn opcode(kind: Atomic) -> Spv {
+pub(super) fn opcode(kind: Atomic) -> Spv {
     match kind {
         Atomic::Swap => Spv::AtomicExchange,
         Atomic::CompareSwap => Spv::AtomicCompareExchange,

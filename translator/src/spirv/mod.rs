@@ -9,10 +9,12 @@
 mod arithmetic;
 mod barriers;
 mod control;
+mod images;
 mod inputs;
 mod memory;
 mod sharing;
 mod sight;
+mod stage;
 mod wave;
 mod writer;
 
@@ -20,20 +22,27 @@ use rustc_hash::FxHashMap;
 use spirv::{MemorySemantics, Op as Spv, Word};
 
 use self::barriers::{Rounds, Unordered};
+use self::images::Images;
+pub(crate) use self::images::check_offsets;
 use self::inputs::Inputs;
 use self::memory::Arrays;
 use self::sight::Sight;
+use self::stage::Ports;
 use self::wave::Mapping;
 use self::writer::Writer;
 use crate::interface::Parameter;
 use crate::ir::{
     Access, BlockId, Flow, Footprint, Function, Input, Node, Op, Scope, Scopes, Type, Value,
 };
+use crate::lift::Resources;
 use crate::profile::Profile;
 use crate::structure::{Statement, structure};
-use crate::{Binding, Places, Resource, Uniforms};
+use crate::{
+    Binding, Constants, Dependency, ImageBinding, Places, Resource, SamplerBinding, Stage,
+    Uniforms, Varying,
+};
 
-/// A compute shader with the entry point `main`, for Vulkan 1.3. [`crate::interface`] says what
+/// A shader with the entry point `main`, for Vulkan 1.3. [`crate::interface`] says what
 /// it expects from its host.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -54,6 +63,18 @@ pub struct Module {
     pub features: Vec<&'static str>,
     /// How to fill [`Resource::Uniforms`], which only a module with bets has.
     pub uniforms: Option<Uniforms>,
+    /// How to fill [`Resource::Constants`], likewise.
+    pub constants: Option<Constants>,
+    /// The views of images that have to be bound.
+    pub images: Vec<ImageBinding>,
+    /// The samplers that have to be bound.
+    pub samplers: Vec<SamplerBinding>,
+    /// The fields of descriptors that it was translated for.
+    pub dependencies: Vec<Dependency>,
+    /// What a fragment shader reads, by location.
+    pub varyings: Vec<Varying>,
+    /// A bit for each colour target that it writes. Any other needs a `colorWriteMask` of zero.
+    pub targets: u32,
 }
 
 impl Module {
@@ -90,11 +111,25 @@ pub enum Unsuited {
     /// The code has 64-bit atomics, and the device has none.
     #[error("the code needs 64-bit atomics, which this device lacks")]
     NoAtomics64,
+    /// A processor may give helper pixels nothing from memory. Their neighbours then load for them, which
+    /// in a branch or a loop takes [`crate::Mapping::Exact`].
+    #[error(
+        "on this device, a pixel that loads in a branch and then takes derivatives needs the exact mapping"
+    )]
+    NeedsExactMapping,
+    /// An image or a sampler would have the set and the binding of another resource.
+    #[error(
+        "binding {1} of set {0} is both a buffer's and, by `Places::images`, an image's or a sampler's"
+    )]
+    SharedBinding(u32, u32),
 }
 
 /// How a module meets its host.
 #[derive(Default)]
 pub(crate) struct Linkage {
+    pub stage: Stage,
+    pub resources: Resources,
+    pub constants: Option<Constants>,
     pub places: Places,
     pub user_words: u32,
     pub uniforms: Option<Uniforms>,
@@ -110,7 +145,30 @@ impl Linkage {
         if self.uniforms.is_none() && !function.values().any(|(_, node)| table.contains(&node.op)) {
             bindings.retain(|binding| binding.resource != Resource::PageTable);
         }
+        if let Some(constants) = &self.constants {
+            bindings.retain(|binding| binding.resource != Resource::UserData);
+            bindings.push(Binding::new(
+                Resource::Constants,
+                self.places.uniforms,
+                constants.bytes() as u32 / 4,
+            ));
+        }
         bindings
+    }
+
+    /// The feature that lets a stage write memory, if it does. A report of a fault counts.
+    fn stores(&self, function: &Function) -> Option<&'static str> {
+        let is_write = |op: Op| {
+            op.has_effect()
+                && (op.action().is_some()
+                    || op.access().is_some_and(|it| it.space.address_type() == Type::U64))
+        };
+        let feature = match self.stage {
+            Stage::Compute => None,
+            Stage::Vertex(_) => Some("vertexPipelineStoresAndAtomics"),
+            Stage::Fragment(_) => Some("fragmentStoresAndAtomics"),
+        };
+        feature.filter(|_| function.values().any(|(_, node)| is_write(node.op)))
     }
 }
 
@@ -136,7 +194,18 @@ pub(crate) fn emit(
         return Err(Unsuited::NoAtomics64);
     }
     let subgroup_size = if function.lanes() == 1 { 1 } else { subgroup_size };
-    let (mut out, bindings) = (Writer::new(linkage.file), linkage.bindings(function));
+    let (mut out, bindings) =
+        (Writer::new(&linkage.stage, linkage.file), linkage.bindings(function));
+    let images = Images::new(&mut out, function, &linkage.resources, linkage.places.images);
+    let taken = images.images.iter().map(|it| (it.set, it.binding));
+    let mut taken = taken.chain(images.samplers.iter().map(|it| (it.set, it.binding)));
+    if let Some((set, binding)) =
+        taken.find(|&it| bindings.iter().any(|other| other.descriptor() == Some(it)))
+    {
+        return Err(Unsuited::SharedBinding(set, binding));
+    }
+    let mut inputs = Inputs::new(&mut out, &bindings, linkage.uniforms.as_ref());
+    inputs.zero = linkage.constants.as_ref().map(Constants::zero);
     let mapping = Mapping::new(&mut out, function.lanes(), subgroup_size);
     let statements = structure(function, footprint.has_loose_barriers);
     let (flow, scopes) = (Flow::of(function), Scopes::of(function));
@@ -163,7 +232,10 @@ pub(crate) fn emit(
         loops: Vec::new(),
         arrays: Arrays::new(&mut out, footprint, mapping.slots()),
         rounds: footprint.has_loose_barriers.then(|| Rounds::new(&mut out)),
-        inputs: Inputs::new(&mut out, &bindings, linkage.uniforms.as_ref()),
+        inputs,
+        images,
+        ports: Ports::new(&mut out, function, &linkage.stage),
+        stage: &linkage.stage,
         mapping,
         out,
         starts,
@@ -179,16 +251,38 @@ pub(crate) fn emit(
         Some(rounds) => emitter.in_rounds(rounds, &statements),
         None => emitter.statements(&statements),
     }
+    emitter.ports.end(&mut emitter.out);
     let Footprint { waves, spill_bytes, .. } = *footprint;
     let maximal_reconvergence = profile.maximal_reconvergence && function.lanes() > 1;
     let full_subgroups = (subgroup_size > 1).then_some("computeFullSubgroups");
     let reconvergence = maximal_reconvergence.then_some("shaderMaximalReconvergence");
-    let features = emitter.out.features().chain(full_subgroups).chain(reconvergence).collect();
-    let words = emitter
-        .out
-        .finish(waves * subgroup_size, &Profile { maximal_reconvergence, ..*profile })?;
-    let uniforms = linkage.uniforms;
-    Ok(Module { words, subgroup_size, subgroups: waves, spill_bytes, bindings, features, uniforms })
+    let Emitter { out, images: Images { images, samplers, .. }, ports, .. } = emitter;
+    let features = out
+        .features()
+        .chain(full_subgroups)
+        .chain(reconvergence)
+        .chain(linkage.stores(function))
+        .collect();
+    let words = out.finish(
+        waves * subgroup_size,
+        &ports.modes,
+        &Profile { maximal_reconvergence, ..*profile },
+    )?;
+    Ok(Module {
+        words,
+        subgroup_size,
+        subgroups: waves,
+        spill_bytes,
+        bindings,
+        features,
+        uniforms: linkage.uniforms,
+        constants: linkage.constants,
+        images,
+        samplers,
+        dependencies: linkage.resources.dependencies.into_iter().collect(),
+        targets: ports.targets(),
+        varyings: ports.varyings,
+    })
 }
 
 /// What is no id.
@@ -205,6 +299,9 @@ struct Emitter<'a> {
     mapping: Mapping,
     arrays: Arrays,
     inputs: Inputs,
+    images: Images,
+    ports: Ports,
+    stage: &'a Stage,
     /// Set if the code is cut at its barriers.
     rounds: Option<Rounds>,
     out: Writer,
@@ -260,6 +357,13 @@ impl Emitter<'_> {
                 let instance = self.instance(value, slot);
                 self.defined[instance] = match node.op {
                     Op::Constant(bits) => self.out.constant(node.ty, bits),
+                    Op::Input(Input::Given(it)) => self.ports.given(&mut self.out, it),
+                    Op::Input(Input::Workitem) if self.stage.is_fragment() => {
+                        stage::place_in_quad(&mut self.out)
+                    }
+                    Op::Input(Input::Workitem | Input::Wave) if self.stage.is_graphics() => {
+                        self.out.u32(0)
+                    }
                     Op::Input(input) => self.inputs.get(&mut self.out, &self.mapping, input, slot),
                     _ => break,
                 };
@@ -368,10 +472,27 @@ impl Emitter<'_> {
         let ids = &ids[..node.arguments().len()];
         let (has_barriers, is_read) = (self.has_subgroup_barriers, self.is_read[value.index()]);
         let is_fast = self.is_fast;
-        let Emitter { out, mapping, arrays, function, inputs, .. } = self;
+        let Emitter { out, mapping, arrays, function, inputs, images, ports, .. } = self;
         let memory = |access| arrays.memory(mapping, access, slot, has_barriers);
         Some(match node.op {
             Op::LaneBit => mapping.lane_bit(out, ids[0], slot),
+            Op::Quad(which) => stage::neighbour(out, which, ids[0]),
+            Op::QuadAny => stage::any_in_quad(out, ids[0]),
+            Op::Output(output) => {
+                ports.write(out, output, ids[0], ids[1]);
+                return None;
+            }
+            Op::Discard => {
+                ports.note_discard(out, ids[0]);
+                return None;
+            }
+            Op::Image(access) => {
+                let mut ids = ids.to_vec();
+                if access.action.writes() {
+                    ids[0] = mapping.acts(out, Scope::Lane, ids[0]);
+                }
+                images.access(out, function, node, &ids, has_barriers)?
+            }
             Op::TableWord => inputs.table_word(out, ids[0]),
             Op::Load(access) => memory(access).load(out, ids[0]),
             Op::Store(access) => {

@@ -12,6 +12,7 @@ use spirv::{
 use super::Unsuited;
 use crate::ir::Type;
 use crate::profile::{Denormals, Profile};
+use crate::{Number, Stage};
 
 /// The IR's types, and those that only the back end needs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,28 +26,71 @@ pub(super) enum Shape {
     Line,
     /// This many `U32`, in a variable.
     Array(u32),
+    /// A signed integer of 32 bits, which only images and colours need.
+    Signed,
+    /// This many of those.
+    Signeds(u32),
+    /// This many `F32`.
+    Floats(u32),
+    /// Likewise, in a variable.
+    FloatArray(u32),
+}
+
+impl Shape {
+    pub fn of(number: Number) -> Shape {
+        match number {
+            Number::Float => Type::F32.into(),
+            Number::Unsigned => Type::U32.into(),
+            Number::Signed => Shape::Signed,
+        }
+    }
+
+    /// So many of a number of 32 bits.
+    pub fn times(self, count: u32) -> Shape {
+        match self {
+            _ if count == 1 => self,
+            Shape::Signed => Shape::Signeds(count),
+            Shape::Plain(_) => Shape::Floats(count),
+            _ => Shape::Vector(count),
+        }
+    }
 }
 
 impl From<Type> for Shape {
     fn from(ty: Type) -> Self {
-        if ty.is_integer() { Shape::Unsigned(ty.bits()) } else { Shape::Plain(ty) }
+        match ty {
+            Type::U32 | Type::U64 => Shape::Unsigned(ty.bits()),
+            Type::Words => Shape::Vector(4),
+            _ => Shape::Plain(ty),
+        }
     }
 }
 
-const ALWAYS_NEEDED: [Capability; 10] = [
+const ALWAYS_NEEDED: [Capability; 7] = [
     Capability::Shader,
     Capability::Int64,
     Capability::PhysicalStorageBufferAddresses,
     Capability::VulkanMemoryModel,
     Capability::VulkanMemoryModelDeviceScope,
-    Capability::GroupNonUniformVote,
-    Capability::GroupNonUniformBallot,
-    Capability::GroupNonUniformShuffle,
     Capability::SignedZeroInfNanPreserve,
     Capability::RoundingModeRTE,
 ];
 
-const FEATURES: [(Capability, &str); 8] = [
+/// Some devices have none of these in a vertex shader.
+const FOR_COMPUTE: [Capability; 3] = [
+    Capability::GroupNonUniformVote,
+    Capability::GroupNonUniformBallot,
+    Capability::GroupNonUniformShuffle,
+];
+
+const FEATURES: [(Capability, &str); 15] = [
+    (Capability::ClipDistance, "shaderClipDistance"),
+    (Capability::CullDistance, "shaderCullDistance"),
+    (Capability::SampleRateShading, "sampleRateShading"),
+    (Capability::SampledCubeArray, "imageCubeArray"),
+    (Capability::ImageGatherExtended, "shaderImageGatherExtended"),
+    (Capability::MinLod, "shaderResourceMinLod"),
+    (Capability::StorageImageExtendedFormats, "shaderStorageImageExtendedFormats"),
     (Capability::Int64, "shaderInt64"),
     (Capability::PhysicalStorageBufferAddresses, "bufferDeviceAddress"),
     (Capability::VulkanMemoryModel, "vulkanMemoryModel"),
@@ -87,6 +131,12 @@ fn text(text: &str) -> Vec<Word> {
 
 #[derive(Default)]
 pub(super) struct Writer {
+    /// `None` for a compute shader.
+    model: Option<ExecutionModel>,
+    /// Barriers have to order them too.
+    pub has_storage_images: bool,
+    /// Images and samplers, by what declares them.
+    opaque_types: FxHashMap<(Spv, Vec<Word>), Word>,
     last_id: Word,
     capabilities: Vec<Capability>,
     types: Vec<(Shape, Word)>,
@@ -113,10 +163,15 @@ pub(super) struct Writer {
 
 impl Writer {
     /// With a `file`, it keeps debug lines.
-    pub fn new(file: Option<&'static str>) -> Self {
-        let capabilities = ALWAYS_NEEDED.to_vec();
-        let mut out =
-            Writer { last_id: FIRST_LABEL, label: FIRST_LABEL, capabilities, ..Writer::default() };
+    pub fn new(stage: &Stage, file: Option<&'static str>) -> Self {
+        let (model, own) = match stage {
+            Stage::Compute => (None, &FOR_COMPUTE[..]),
+            Stage::Vertex(_) => (Some(ExecutionModel::Vertex), &[][..]),
+            Stage::Fragment(_) => (Some(ExecutionModel::Fragment), &[][..]),
+        };
+        let (capabilities, last_id, label) =
+            ([&ALWAYS_NEEDED, own].concat(), FIRST_LABEL, FIRST_LABEL);
+        let mut out = Writer { model, last_id, label, capabilities, ..Writer::default() };
         out.file = file.map(|name| (name, out.id()));
         out
     }
@@ -157,15 +212,43 @@ impl Writer {
     fn buffer(
         &mut self,
         class: StorageClass,
-        [set, binding]: [u32; 2],
+        descriptor: [u32; 2],
         array: Word,
         stride: u32,
     ) -> Word {
         self.decorate(array, Decoration::ArrayStride, &[stride]);
         let variable = self.block(class, array, &[0]);
+        self.bind(variable, descriptor)
+    }
+
+    /// An image or a sampler.
+    pub fn opaque(&mut self, type_id: Word, descriptor: [u32; 2]) -> Word {
+        let variable = self.global(StorageClass::UniformConstant, type_id);
+        self.bind(variable, descriptor)
+    }
+
+    fn bind(&mut self, variable: Word, [set, binding]: [u32; 2]) -> Word {
         self.decorate(variable, Decoration::DescriptorSet, &[set]);
         self.decorate(variable, Decoration::Binding, &[binding]);
         variable
+    }
+
+    /// An input or an output, with its location or its built-in meaning.
+    pub fn port(
+        &mut self,
+        class: StorageClass,
+        shape: Shape,
+        kind: Decoration,
+        number: u32,
+    ) -> Word {
+        let type_id = self.type_id(shape);
+        let variable = self.global(class, type_id);
+        self.decorate(variable, kind, &[number]);
+        variable
+    }
+
+    pub fn has_workgroups(&self) -> bool {
+        self.model.is_none()
     }
 
     /// The Vulkan features that its capabilities need.
@@ -180,11 +263,16 @@ impl Writer {
         variable
     }
 
-    pub fn finish(mut self, invocations: u32, profile: &Profile) -> Result<Vec<u32>, Unsuited> {
-        self.close(Spv::Return, &[]);
+    /// `own` are the modes of a stage that has no workgroups.
+    pub fn finish(
+        mut self,
+        invocations: u32,
+        own: &[ExecutionMode],
+        profile: &Profile,
+    ) -> Result<Vec<u32>, Unsuited> {
         let void = self.type_id(Type::Void);
         let signature = self.declare(Spv::TypeFunction, None, &[void]);
-        let modes = self.modes(invocations, profile);
+        let modes = self.modes(invocations, own, profile);
         for (what, count, most) in
             [("ids", self.last_id + 1, MAX_ID_BOUND), ("variables", self.variables, MAX_VARIABLES)]
         {
@@ -202,7 +290,11 @@ impl Writer {
         let model = [AddressingModel::PhysicalStorageBuffer64 as Word, MemoryModel::Vulkan as Word];
         all.put(Spv::MemoryModel, &model, &[]);
         let named = [text("main"), self.interface].concat();
-        all.put(Spv::EntryPoint, &[ExecutionModel::GLCompute as Word, MAIN], &named);
+        all.put(
+            Spv::EntryPoint,
+            &[self.model.unwrap_or(ExecutionModel::GLCompute) as Word, MAIN],
+            &named,
+        );
         all.0.extend(modes.0);
         if let Some((name, id)) = self.file {
             all.put(Spv::String, &[id], &text(name));
@@ -214,12 +306,15 @@ impl Writer {
         Ok([all.0, self.locals.0, self.code.0].concat())
     }
 
-    fn modes(&mut self, invocations: u32, profile: &Profile) -> Section {
+    fn modes(&mut self, invocations: u32, own: &[ExecutionMode], profile: &Profile) -> Section {
         let mut modes = Section::default();
         let mut declare = |mode: ExecutionMode, values: &[Word]| {
             modes.put(Spv::ExecutionMode, &[MAIN, mode as Word], values);
         };
-        declare(ExecutionMode::LocalSize, &[invocations, 1, 1]);
+        if self.model.is_none() {
+            declare(ExecutionMode::LocalSize, &[invocations, 1, 1]);
+        }
+        own.iter().for_each(|&it| declare(it, &[]));
         for ty in [Type::F32, Type::F64].into_iter().filter(|&ty| self.has_type(ty)) {
             declare(ExecutionMode::SignedZeroInfNanPreserve, &[ty.bits()]);
             // Some devices take one mode for all widths or none.
@@ -252,7 +347,28 @@ impl Writer {
         id
     }
 
-    fn decorate(&mut self, id: Word, decoration: Decoration, values: &[Word]) {
+    pub fn unique_type(&mut self, op: Spv, operands: &[Word]) -> Word {
+        let key = (op, operands.to_vec());
+        self.opaque_types.get(&key).copied().unwrap_or_else(|| {
+            let id = self.declare(op, None, operands);
+            *self.opaque_types.entry(key).or_insert(id)
+        })
+    }
+
+    /// One number, or a vector of them.
+    pub fn signed_constant(&mut self, numbers: &[i32]) -> Word {
+        let [one, all] = [1, numbers.len() as u32].map(|it| self.type_id(Shape::Signed.times(it)));
+        let each = Vec::from_iter(
+            numbers.iter().map(|&it| self.declare(Spv::Constant, Some(one), &[it as Word])),
+        );
+        if let [only] = *each {
+            only
+        } else {
+            self.declare(Spv::ConstantComposite, Some(all), &each)
+        }
+    }
+
+    pub fn decorate(&mut self, id: Word, decoration: Decoration, values: &[Word]) {
         self.decorations.put(Spv::Decorate, &[id, decoration as Word], values);
     }
 
@@ -282,6 +398,12 @@ impl Writer {
             Shape::Plain(float) => (Spv::TypeFloat, vec![float.bits()]),
             Shape::Unsigned(bits) => (Spv::TypeInt, vec![bits, 0]),
             Shape::Vector(count) => (Spv::TypeVector, vec![self.type_id(Type::U32), count]),
+            Shape::Signed => (Spv::TypeInt, vec![32, 1]),
+            Shape::Signeds(count) => (Spv::TypeVector, vec![self.type_id(Shape::Signed), count]),
+            Shape::Floats(count) => (Spv::TypeVector, vec![self.type_id(Type::F32), count]),
+            Shape::FloatArray(count) => {
+                (Spv::TypeArray, vec![self.type_id(Type::F32), self.u32(count)])
+            }
             Shape::Line => (Spv::TypeVector, vec![self.type_id(Type::U64), 2]),
             Shape::Array(count) => (Spv::TypeArray, vec![self.type_id(Type::U32), self.u32(count)]),
         };
@@ -355,9 +477,11 @@ impl Writer {
 
     pub fn built_in(&mut self, built_in: BuiltIn, shape: impl Into<Shape> + Copy) -> Word {
         if !self.built_ins.contains_key(&built_in) {
-            let type_id = self.type_id(shape);
-            let variable = self.global(StorageClass::Input, type_id);
-            self.decorate(variable, Decoration::BuiltIn, &[built_in as Word]);
+            let variable =
+                self.port(StorageClass::Input, shape.into(), Decoration::BuiltIn, built_in as Word);
+            if self.model == Some(ExecutionModel::Fragment) && shape.into() == Type::U32.into() {
+                self.decorate(variable, Decoration::Flat, &[]);
+            }
             self.built_ins.insert(built_in, variable);
         }
         self.op(Spv::Load, shape, &[self.built_ins[&built_in]])
@@ -388,10 +512,15 @@ impl Writer {
         self.code.put(op, &[], operands);
     }
 
-    pub fn extended(&mut self, op: GlslStd450Op, ty: Type, operands: &[Word]) -> Word {
+    pub fn extended(&mut self, op: GlslStd450Op, ty: impl Into<Shape>, operands: &[Word]) -> Word {
         let (type_id, id) = (self.type_id(ty), self.id());
         self.code.put(Spv::ExtInst, &[type_id, id, GLSL, op as Word], operands);
         id
+    }
+
+    /// The same bits, as another type.
+    pub fn cast(&mut self, id: Word, from: impl Into<Shape>, to: impl Into<Shape> + Copy) -> Word {
+        if from.into() == to.into() { id } else { self.op(Spv::Bitcast, to, &[id]) }
     }
 
     pub fn component(&mut self, vector: Word, index: u32) -> Word {
@@ -426,10 +555,6 @@ impl Writer {
 
 /// Blocks.
 impl Writer {
-    pub fn label(&self) -> Word {
-        self.label
-    }
-
     pub fn is_open(&self) -> bool {
         !self.is_closed
     }
@@ -486,5 +611,17 @@ impl Writer {
         let result = body(self);
         self.branch_and_begin(merge, merge);
         result
+    }
+
+    /// What `body` gives where a condition holds, and elsewhere zero.
+    pub fn or_zero(
+        &mut self,
+        ty: Type,
+        condition: Word,
+        body: impl FnOnce(&mut Self) -> Word,
+    ) -> Word {
+        let (skipped, zero) = (self.label, self.constant(ty, 0));
+        let (value, taken) = self.when(condition, |out| (body(out), out.label));
+        if taken == skipped { value } else { self.op(Spv::Phi, ty, &[value, taken, zero, skipped]) }
     }
 }

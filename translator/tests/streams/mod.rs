@@ -9,9 +9,9 @@ use fastrand::Rng;
 use wavelift_decoder::{Decoder, Instruction, Opcode, Value};
 use wavelift_translator::interface::Parameters;
 use wavelift_translator::{
-    Addressing, ConstantBlock, Dispatch, Error, Features, Interrupted, Layout, Mapping,
-    Optimization, Optimizations, Place, Profile, Program, Register, Rounding, SeparateBuffers,
-    Source, Target, WaveSize,
+    Addressing, ConstantBlock, Dispatch, Error, Features, Fragment, Interpolation, Interrupted,
+    Layout, Mapping, Optimization, Optimizations, Place, Profile, Program, Register, Rounding,
+    SeparateBuffers, Source, Stage, Survey, Target, Varying, Vertex, WaveSize,
 };
 
 const MACHINES: [(Target, WaveSize); 10] = [
@@ -39,11 +39,11 @@ pub struct Setting {
 
 impl Setting {
     /// How many bytes make one. Each decides one thing, so that a small change has a small effect.
-    pub const BYTES: usize = 12;
+    pub const BYTES: usize = 13;
 
     pub fn new(bytes: [u8; Self::BYTES]) -> Self {
         let [machine, flags, group, mode, memory, registers, rest @ ..] = bytes.map(usize::from);
-        let [width, passes, left_out, entry, mapping, host] = rest;
+        let [width, passes, left_out, entry, mapping, host, stage] = rest;
         let (machine, flag) = (machine % MACHINES.len(), |bit: u8| flags >> bit & 1 != 0);
         let (target, wave) = MACHINES[machine];
         let mut layout = Layout::new(target);
@@ -67,6 +67,7 @@ impl Setting {
         set_mode(&mut layout, mode);
         set_registers(&mut layout, flag(5), flag(6));
         set_host(&mut layout, host, flag(5));
+        set_stage(&mut layout, stage);
         let mut features = Features::new([32, 64, 32, 16, 32, 128, 64, 8][width % 8]);
         (features.is_cpu, features.denorm_preserve) = (width / 8 % 4 == 1, width / 8 % 4 == 2);
         let profile = Profile::new(&features);
@@ -83,6 +84,9 @@ impl Setting {
         let pool = match rng.u8(..10) {
             0 => &forms.branches,
             1 | 2 => &forms.common,
+            3..=5 if self.layout.stage != Stage::Compute => {
+                &forms.graphics[rng.usize(..forms.graphics.len())]
+            }
             _ => &forms.families[rng.usize(..forms.families.len())],
         };
         let mut instruction = pool[rng.usize(..pool.len())];
@@ -98,11 +102,25 @@ impl Setting {
         words
     }
 
+    /// With descriptors that suit the instructions, apart from a few bits that depend on the code.
+    pub fn lift(&self, words: &[u32]) -> Result<Program, Error> {
+        let mut layout = self.layout.clone();
+        if Survey::is_needed(words, &layout) {
+            let survey = Survey::of(words, &layout)?;
+            let (mut contents, mut rng) = (survey.typical(), Rng::with_seed(words[0].into()));
+            for descriptor in &mut contents {
+                (0..rng.u8(..6)).for_each(|_| descriptor[rng.usize(..5)] ^= 1 << rng.u32(..32));
+            }
+            survey.specialize(&mut layout, &contents);
+        }
+        Program::lift_for(words, &layout, &self.profile)
+    }
+
     /// Lifts the code, with `s_nop` in place of whatever is refused. One refusal would otherwise
     /// keep all the rest from the passes and the back end.
     pub fn lift_mended(&self, words: &mut [u32]) -> Option<Program> {
         for _ in 0..4 {
-            let refused = match Program::lift(words, &self.layout) {
+            let refused = match self.lift(words) {
                 Ok(program) => return Some(program),
                 Err(Error::Refused(refused)) => refused,
                 Err(error) => {
@@ -132,11 +150,40 @@ fn set_mode(layout: &mut Layout, bits: usize) {
     mode.half_and_double.rounding = mode.single.rounding;
 }
 
+/// A vertex or a pixel has only the scalar inputs, and no outputs.
+fn set_stage(layout: &mut Layout, bits: usize) {
+    let mut fragment = Fragment::new([0x302, 0x7777, 0xffff, 0x22][bits / 8 % 4]);
+    fragment.barycentric_control =
+        if fragment.input_enable & 0x400 != 0 { 2 << 16 } else { 1 << 20 };
+    fragment.color_formats = (bits / 32 > 3).then_some(0x1111_1111 * (bits as u32 / 32));
+    let varyings = [
+        (0, Interpolation::Flat, 4),
+        (0, Interpolation::LinearCentroid, 1),
+        (1, Interpolation::PerspectiveCenter, 3),
+    ];
+    let mut vertex = Vertex::new(
+        varyings.map(|(parameter, way, count)| Varying::new(parameter, way, count)).into(),
+    );
+    vertex.out_control = [0, 0xe1_30c5][bits / 8 % 2];
+    layout.stage = match bits % 8 {
+        _ if layout.target == Target::Gfx1100 => return,
+        5 => Stage::Vertex(vertex),
+        6 | 7 => Stage::Fragment(fragment),
+        _ => return,
+    };
+    layout.inputs.retain(|it| matches!(it, (Register::Scalar(_), Source::UserData(_))));
+    (layout.outputs, layout.lds_bytes) = (Vec::new(), 0);
+    layout.scratch_bytes = layout.scratch_bytes.min(64);
+}
+
 fn set_host(layout: &mut Layout, bits: usize, is_kernel: bool) {
     let flag = |bit: u8| bits >> bit & 1 != 0;
     layout.debug_lines = flag(0);
     if flag(1) && flag(2) {
         layout.addressing = Addressing::Paged { page_bits: 14 };
+    }
+    if flag(1) && flag(7) {
+        layout.addressing = Addressing::Shifted;
     }
     if flag(3) {
         layout.places.page_table = Place::StorageBuffer { set: 1, binding: 0 };
@@ -216,10 +263,12 @@ struct Forms {
     branches: Vec<Instruction<'static>>,
     /// What the passes look for.
     common: Vec<Instruction<'static>>,
+    /// What only vertices and pixels have, or have much of.
+    graphics: Vec<Vec<Instruction<'static>>>,
     nothing: u32,
 }
 
-static FORMS: LazyLock<[Forms; 3]> = LazyLock::new(|| {
+static FORMS: LazyLock<[Forms; MACHINES.len()]> = LazyLock::new(|| {
     let common = "s_mov_b32 s_mov_b64 s_add_u32 s_addc_u32 s_cmp_lt_u32 s_and_saveexec_b32 \
         s_and_saveexec_b64 s_or_b64 s_andn2_b64 s_getpc_b64 s_setpc_b64 s_swappc_b64 s_barrier \
         s_load_dwordx2 v_mov_b32 v_cmp_lt_u32 v_add_co_u32 v_lshlrev_b64 v_cndmask_b32 v_mul_f32 \
@@ -232,10 +281,24 @@ static FORMS: LazyLock<[Forms; 3]> = LazyLock::new(|| {
         let mut layout = Layout::new(target);
         (layout.wave, layout.open_ended, layout.mapping) = (wave, true, Mapping::Exact);
         let families = all.chunk_by(|a, b| a.family() == b.family()).filter(|family| {
-            family.iter().any(|example| Program::lift(example.words(), &layout).is_ok())
+            let lifts = |it: &Instruction| {
+                matches!(Program::lift(it.words(), &layout), Ok(_) | Err(Error::Descriptors { .. }))
+            };
+            family.iter().any(lifts)
         });
         let name = |it: &Instruction| it.opcode().map_or("", Opcode::name);
+        let export = |it: &Instruction<'static>| {
+            ["mrt0", "mrt1", "mrtz", "pos0", "pos1", "pos2", "param0", "param1"]
+                .map(|target| it.with_operand(0, Value::Word(target)).ok())
+        };
+        let mut graphics =
+            vec![those(&|it| it.family() == "exp").iter().flat_map(export).flatten().collect()];
+        graphics.extend(
+            ["image_", "v_interp_", "s_wqm_", "ds_swizzle"]
+                .map(|start| those(&|it| name(it).starts_with(start))),
+        );
         Forms {
+            graphics,
             families: families.map(<[_]>::to_vec).collect(),
             branches: those(&|it| it.branch_offset().is_some()),
             common: those(&|it| common.split_whitespace().any(|known| known == name(it))),
@@ -251,7 +314,9 @@ pub fn interpret(program: &Program, layout: &Layout) {
     let outcome =
         program.interpret(Dispatch { parameters, grid: [1; 3], memory, base: 0, deadline });
     let is_confined = layout.checked && layout.constant_blocks.is_empty();
-    assert!(!is_confined || matches!(outcome, Ok(()) | Err(Interrupted::Deadline)), "{outcome:?}");
+    let is_harmless =
+        matches!(outcome, Ok(()) | Err(Interrupted::Deadline | Interrupted::NeedsDevice));
+    assert!(!is_confined || is_harmless, "{outcome:?}");
 }
 
 /// What `spirv-val` has against a module.

@@ -8,7 +8,7 @@ use wavelift_decoder::{File, Instruction, ModifierValue, Value};
 
 use crate::lift::Generation;
 use crate::lift::graph::Offset;
-use crate::{Layout, Register};
+use crate::{Layout, Register, Source};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Hint {
@@ -72,6 +72,14 @@ fn escape(hint: Hint, escaped: &mut BTreeSet<Offset>) {
 }
 
 impl Hints {
+    pub fn at_start(layout: &Layout) -> Self {
+        let hint = |&(register, source): &(Register, Source)| match source {
+            Source::CodeLow(offset) => Some((scalar(register), Hint::Code(offset))),
+            _ => None,
+        };
+        Hints(layout.inputs.iter().filter_map(hint).collect())
+    }
+
     pub fn count(&self) -> usize {
         self.0.len()
     }

@@ -25,7 +25,7 @@ const MAX_COPIED: usize = 100_000;
 
 /// An instruction in one copy of a function. The kernel itself is copy zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Point {
+pub(crate) struct Point {
     pub copy: usize,
     pub offset: Offset,
 }
@@ -53,7 +53,7 @@ pub(super) fn resolve(graph: &mut Graph, layout: &Layout) -> Result<Targets, Err
         blind: BTreeSet::new(),
         targets: Targets::default(),
     };
-    search.arrive(Point { copy: 0, offset: layout.entry }, Rc::default());
+    search.arrive(Point { copy: 0, offset: layout.entry }, Rc::new(Hints::at_start(layout)));
     let mut seen = 0;
     while let Some(point) = search.waiting.pop_first() {
         search.visit(point);

@@ -31,9 +31,9 @@ pub(super) type Lifted<T = ()> = Result<T, Reason>;
 
 /// The encodings that change nothing about an opcode beyond what its operands and modifiers say.
 #[rustfmt::skip]
-const FAMILIES: [&str; 31] = [
+const FAMILIES: [&str; 34] = [
     "sop1", "sop2", "sopk", "sopc", "sopp", "smem",
-    "global", "flat", "scratch", "ds", "mubuf", "mtbuf",
+    "global", "flat", "scratch", "ds", "mubuf", "mtbuf", "mimg", "exp", "vintrp",
     "vop1", "vop2", "vopc", "vop3", "vop3p", "vop1_sdwa", "vop2_sdwa", "vopc_sdwa",
     "vop1_dpp", "vop2_dpp", "vop1_dpp8", "vop2_dpp8", "vopc_dpp", "vopc_dpp8",
     "vop3_dpp", "vop3_dpp8", "vop3p_dpp", "vop3p_dpp8", "vopd",
@@ -303,11 +303,12 @@ impl<'a> Context<'a> {
 
     /// Arithmetic that rounds and flushes as MODE says.
     pub fn floats(&mut self, format: Format) -> Floats<'a> {
+        let plain = Floats::new(self.ir, format);
         Floats {
             rounding: mode::ROUNDINGS[self.mode_field(mode::rounding(format)) as usize],
-            flush_results: !self.mode_flag(mode::keeps_results(format)),
+            flush_results: !self.mode_flag(mode::keeps_results(format)) && !plain.is_fast(),
             saturates: format == Format::Half && self.mode_flag(mode::FP16_OVFL),
-            ..Floats::new(self.ir, format)
+            ..plain
         }
     }
 }

@@ -4,7 +4,7 @@ use wavelift_decoder::{Half, Opcode};
 
 use super::{Context, Lifted};
 use crate::Reason;
-use crate::ir::Value;
+use crate::ir::{Op, Type, Value};
 use crate::lift::kind::{B32, Kind};
 use crate::lift::place::{Lanes, Place};
 use crate::lift::rows;
@@ -130,6 +130,10 @@ impl Context<'_> {
     /// Into [+0, 1].
     fn clamped(&mut self, format: Format, x: Value) -> Value {
         let (ir, fp) = (self.ir, Floats::new(self.ir, format));
+        if fp.is_fast() {
+            let above = ir.op(Op::NativeMax, Type::F32, &[ir.bitcast(x), ir.f32(0.0)]);
+            return ir.bitcast(ir.op(Op::NativeMin, Type::F32, &[above, ir.f32(1.0)]));
+        }
         let number = ir.select(fp.is_negative(x), fp.bits(0), ir.min(x, fp.constant(1.0)));
         let nan = if self.mode_flag(mode::DX10_CLAMP) { fp.bits(0) } else { x };
         ir.select(fp.is_nan(x), nan, number)
@@ -140,6 +144,9 @@ impl Context<'_> {
 /// number that it makes too small keeps its sign.
 pub(in crate::lift) fn scaled(fp: Floats, x: Value, power: i32) -> Value {
     let (ir, format) = (fp.ir, fp.format);
+    if fp.is_fast() {
+        return fp.mul(x, fp.constant(2f64.powi(power)));
+    }
     let step = i64::from(power) * format.smallest_normal() as i64;
     let (magnitude, infinity) =
         (ir.add(fp.magnitude(x), fp.bits(step as u64)), fp.bits(format.infinity()));

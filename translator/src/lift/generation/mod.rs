@@ -12,6 +12,8 @@ use wavelift_decoder::{Opcode, Target};
 pub(super) use self::relatives::departure;
 use self::table::GENERATIONS;
 use crate::descriptor::Slot;
+use crate::image::ImageFields;
+use crate::mode::Field;
 
 pub(crate) struct Generation {
     /// Applied in turn.
@@ -20,6 +22,7 @@ pub(crate) struct Generation {
     pub memory: Memory,
     pub buffers: Buffers,
     pub start: Start,
+    pub graphics: Graphics,
 }
 
 pub(crate) struct Alu {
@@ -149,9 +152,35 @@ pub(crate) struct Start {
     pub wave_number_at: &'static [u32],
 }
 
+/// The vertex and fragment stages, and images.
+pub(crate) struct Graphics {
+    /// There is a plain vertex stage, and `v_interp` reads attributes by itself.
+    pub has_stages: bool,
+    /// The top bit of the count of user SGPRs, in `PGM_RSRC2`.
+    pub more_user_registers: Option<Field>,
+    /// A vertex's `v1` counts instances in steps. Otherwise it is the driver's.
+    pub has_step_rate: bool,
+    /// Which of an export's words has the alpha of a target with only red and alpha.
+    pub lone_alpha: usize,
+    /// The bits of a fragment shader's `PGM_RSRC1` that load further registers.
+    pub more_pixel_inputs: u32,
+    pub images: ImageFields,
+    /// `a16` makes gradients halves too.
+    pub a16_covers_gradients: bool,
+    /// A gather from integers takes the same texels as one from floats.
+    pub gathers_integers: bool,
+    /// `image_msaa_load` gives four samples of the component that its `dmask` names.
+    pub loads_four_samples: bool,
+}
+
 impl Generation {
     pub fn of(target: Target) -> Option<&'static Generation> {
         GENERATIONS.iter().find(|row| row.0 == relatives::model(target)).map(|row| row.1)
+    }
+
+    /// As [`Self::of`], with a message.
+    pub fn known(target: Target) -> Result<&'static Generation, String> {
+        Generation::of(target).ok_or_else(|| crate::Error::Target(target).to_string())
     }
 
     /// The targets that have one, for a message.

@@ -5,13 +5,15 @@ use wavelift_decoder::Opcode::*;
 use wavelift_decoder::Target;
 
 use super::{
-    Alu, Buffers, Formats, Generation, InRecord, Memory, RangeRule, Start, Swizzling, renames,
+    Alu, Buffers, Formats, Generation, Graphics, InRecord, Memory, RangeRule, Start, Swizzling,
+    renames,
 };
 use crate::descriptor::{
     DATA_FORMAT, ELEMENT_SIZE, FORMAT, HEAP, NUMBER_FORMAT, RANGE_RULE, RESOURCE_LEVEL,
     SWIZZLE_SIZE, SWIZZLES, TYPE,
 };
-use crate::mode::{FP16_OVFL, GPR_IDX_EN, MODELLED, VSKIP};
+use crate::image::ImageFields;
+use crate::mode::{FP16_OVFL, Field, GPR_IDX_EN, MODELLED, VSKIP};
 
 pub(super) const GENERATIONS: [(Target, &Generation); 7] = [
     (Target::Gfx700, &GFX700),
@@ -68,6 +70,17 @@ const GFX700: Generation = Generation {
         packs_ids: false,
         wave_number_at: &[6],
     },
+    graphics: Graphics {
+        has_stages: true,
+        more_user_registers: None,
+        has_step_rate: true,
+        lone_alpha: 3,
+        more_pixel_inputs: 0,
+        images: ImageFields::GFX7,
+        a16_covers_gradients: true,
+        gathers_integers: false,
+        loads_four_samples: false,
+    },
 };
 
 const GFX803: Generation = Generation {
@@ -109,6 +122,12 @@ const GFX900: Generation = Generation {
         ..GFX803.buffers
     },
     start: Start { has_scratch_size: false, ..GFX803.start },
+    graphics: Graphics {
+        more_user_registers: Some(Field::new(28, 1)),
+        images: ImageFields::GFX9,
+        gathers_integers: true,
+        ..GFX803.graphics
+    },
 };
 
 const GFX906: Generation =
@@ -134,6 +153,15 @@ const GFX1010: Generation = Generation {
         aligns_elements: true,
         scratch: &[(SWIZZLES, 1), (FORMAT, 20), (RESOURCE_LEVEL, 1), (RANGE_RULE, 2)],
         ..GFX900.buffers
+    },
+    graphics: Graphics {
+        more_user_registers: Some(Field::new(27, 1)),
+        has_step_rate: false,
+        lone_alpha: 1,
+        more_pixel_inputs: Field::new(27, 1).mask(),
+        images: ImageFields::GFX10,
+        a16_covers_gradients: false,
+        ..GFX900.graphics
     },
     ..GFX900
 };
@@ -168,5 +196,11 @@ const GFX1100: Generation = Generation {
         ..GFX1030.buffers
     },
     start: Start { scratch_granule: 256, packs_ids: true, ..GFX1030.start },
+    graphics: Graphics {
+        has_stages: false,
+        loads_four_samples: true,
+        images: ImageFields::GFX11,
+        ..GFX1030.graphics
+    },
     ..GFX1030
 };

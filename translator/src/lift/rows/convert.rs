@@ -66,13 +66,11 @@ pub(super) fn row(cx: &mut Context) -> Option<Lifted> {
             let rounding = cx.floats(Single).rounding;
             cx.integer_result(B32, [F32, B32], |_, [x, at]| pack_byte(single, rounding, [x, at, old]))
         }),
-        VCvtPkrtzF16F32 => {
-            let fp = Floats { rounding: Rounding::TowardZero, ..cx.floats(Half) };
-            pack_halves(cx, F32, |x| fp.convert(Single, x))
-        }
+        VCvtPkrtzF16F32 => truncate_pair(cx),
         VPackB32F16 => {
             let (fp, quiets) = (Floats::new(cx.ir, Half), cx.mode_flag(mode::IEEE));
-            pack_halves(cx, F16, |x| if quiets { fp.unless_nan(x, x) } else { x })
+            let quieted = |x| if quiets { fp.unless_nan(x, x) } else { x };
+            cx.sources(1, [F16; 2]).and_then(|both| pack_halves(cx, both.map(quieted)))
         }
         _ => return None,
     })
@@ -168,11 +166,21 @@ fn pack_byte(fp: Floats, rounding: Rounding, [x, number, word]: [Value; 3]) -> V
 }
 
 /// Two `f16` results, each with the output modifiers.
-fn pack_halves(cx: &mut Context, from: Kind, convert: impl Fn(Value) -> Value) -> Lifted {
-    let [low, high] = cx.sources(1, [from; 2])?.map(convert);
+fn pack_halves(cx: &mut Context, [low, high]: [Value; 2]) -> Lifted {
     if !cx.wave.generation.alu.scales_pairs {
         cx.modifiers.discard("omod");
     }
     let (low, high) = (cx.with_output_modifiers(F16, low)?, cx.with_output_modifiers(F16, high)?);
     cx.write(0, B32, cx.ir.join_halves(low, high))
+}
+
+/// An export of the word will find its singles, unless a modifier changes it.
+fn truncate_pair(cx: &mut Context) -> Lifted {
+    let fp = Floats { rounding: Rounding::TowardZero, ..cx.floats(Format::Half) };
+    let singles = cx.sources(1, [F32; 2])?;
+    let [low, high] = singles.map(|it| fp.convert(Format::Single, it));
+    if cx.wave.layout.stage.is_fragment() && !fp.flush_results {
+        cx.wave.packed.borrow_mut().insert(cx.ir.join_halves(low, high), singles);
+    }
+    pack_halves(cx, [low, high])
 }

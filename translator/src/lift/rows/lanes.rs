@@ -80,7 +80,15 @@ fn read_lane(cx: &mut Context, lane: Value) -> Lifted {
 /// With no active lane, it reads lane zero.
 fn read_first_lane(cx: &mut Context) -> Lifted {
     let (ir, exec) = (cx.ir, cx.wave.mask(EXEC));
-    read_lane(cx, ir.select(ir.ne(exec, 0), ir.lowest_bit(exec), 0))
+    let lane = ir.select(ir.ne(exec, 0), ir.lowest_bit(exec), 0);
+    // Compilers do this to what they have computed from scalars alone.
+    let own = cx.wave.read(cx.vector(1, cx.relative.sources[0])?, Lanes::Active);
+    if ir.as_constant(exec).is_none() && ir.is_uniform(own) {
+        cx.require_uniform(0)?;
+        let first = ir.read_lane(all_lanes(cx, 1)?, ir.u32(0));
+        return cx.write(0, B32, ir.select(ir.any(cx.wave.active()), own, first));
+    }
+    read_lane(cx, lane)
 }
 
 /// Writes the lane whether or not it is active.

@@ -7,7 +7,9 @@ mod control;
 mod convert;
 mod division;
 mod dots;
+mod fast;
 mod float;
+mod graphics;
 mod lanes;
 mod memory;
 mod packed;
@@ -18,13 +20,16 @@ mod sums;
 mod vector;
 
 pub(super) use self::lanes::named_lanes;
+pub(crate) use self::memory::format_code;
 use super::context::{Context, Lifted};
 use super::generation::departure;
 use crate::Reason;
 
 /// Each gives `None` for an opcode that is not its own.
-const GROUPS: [fn(&mut Context) -> Option<Lifted>; 13] = [
+const GROUPS: [fn(&mut Context) -> Option<Lifted>; 15] = [
+    fast::row,
     vector::row,
+    graphics::row,
     scalar::row,
     float::row,
     control::row,

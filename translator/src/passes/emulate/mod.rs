@@ -36,7 +36,7 @@ pub(super) fn exactly(ir: &Builder, profile: &Profile, node: Node) -> Value {
         (Op::Reciprocal | Op::SquareRoot | Op::ReciprocalRoot, &[x]) => roots::root(floats, op, x),
         (Op::OrEstimate(function), &[_, x]) if profile.is_fast => estimate(ir, function, x),
         (Op::OrEstimate(_), &[exact, _]) => exact,
-        (Op::Floor | Op::Ceil | Op::Truncate | Op::RoundEven, &[x]) => {
+        (Op::Floor | Op::Ceil | Op::Truncate | Op::RoundEven, &[x]) if !floats.is_fast() => {
             whole(floats, flushes, op, x)
         }
         (Op::FloatEqual | Op::FloatLess, &[a, b]) if flushes => {
@@ -102,7 +102,7 @@ fn whole(floats: Floats, flushes: bool, op: Op, x: Value) -> Value {
 }
 
 /// The device's own function. Vulkan bounds the error of a sine only within half a turn of zero.
-fn estimate(ir: &Builder, function: Elementary, mut x: Value) -> Value {
+pub(crate) fn estimate(ir: &Builder, function: Elementary, mut x: Value) -> Value {
     if matches!(function, Elementary::Sin | Elementary::Cos) {
         x = ir.fmul(ir.fsub(x, ir.unary(Op::RoundEven, x)), ir.f32(TAU));
     }

@@ -82,23 +82,27 @@ impl<'a> Accesses<'a> {
 
     pub fn lower(&self, copy: &Copy, old: Value, node: Node) -> Value {
         let ir = &copy.ir;
+        let shifted =
+            |access: Access, address| self.bounds.setting.pages.shifted(ir, access.space, address);
         match (node.op, node.arguments()) {
             (Op::Fence(_), _) if !self.is_coherent => ir.bool(false),
             (Op::Check(extent), &[condition, address]) => {
                 self.check(copy, old, extent, [condition, address])
             }
             (Op::GuestLoad(access), &[allowed, address]) => {
-                self.load(ir, old, access, [allowed, address])
+                self.load(ir, old, access, [allowed, shifted(access, address)])
             }
             (Op::Store(access), &[allowed, address, ref pieces @ ..])
                 if access.space != Space::Host =>
             {
-                let (placed, address) = self.confined(old, access).unwrap_or((access, address));
+                let (placed, address) =
+                    self.confined(old, access).unwrap_or((access, shifted(access, address)));
                 self.store(ir, old, placed, [allowed, address], pieces);
                 allowed
             }
             (Op::Atomic(kind, access), &[allowed, address, ref operands @ ..]) => {
-                let (access, address) = self.confined(old, access).unwrap_or((access, address));
+                let (access, address) =
+                    self.confined(old, access).unwrap_or((access, shifted(access, address)));
                 ir.atomic((kind, access), allowed, address, operands)
             }
             _ => ir.push(node),

@@ -4,11 +4,13 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashSet;
 
+use crate::fault::Culprit;
 use crate::interface::{self, FLAG, FaultKind, Status, Word};
 use crate::ir::{
-    Access, Atomic, Builder, Input, Scope, Sharing, Site, Type, Value, Variable, Variables,
+    Access, Atomic, Builder, Given, Input, Op, Scope, Sharing, Site, Type, Value, Variable,
+    Variables,
 };
-use crate::{Optimization, Optimizations};
+use crate::{Optimization, Optimizations, Stage};
 
 /// Bits of [`Status`] that each lane has to raise. As booleans they would take a GPU's few predicate
 /// registers.
@@ -24,6 +26,7 @@ type Stake = (Optimization, Value);
 
 pub(super) struct Ledger {
     bets: Optimizations,
+    culprit: Culprit,
     pub state: Variables,
     /// What the current block has tested, so that nothing is tested twice.
     tested: RefCell<FxHashSet<(Stake, Value)>>,
@@ -32,9 +35,14 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(bets: Optimizations) -> Self {
+    pub fn new(bets: Optimizations, stage: &Stage) -> Self {
+        let culprit = match stage {
+            Stage::Compute => Culprit::Workitem,
+            Stage::Vertex(_) => Culprit::Vertex,
+            Stage::Fragment(_) => Culprit::Pixel,
+        };
         let (state, tested, pending) = Default::default();
-        Ledger { bets, state, tested, pending }
+        Ledger { bets, culprit, state, tested, pending }
     }
 
     /// A bet is lost if a condition holds in any of some lanes.
@@ -121,12 +129,21 @@ impl Ledger {
         let claim = (Atomic::CompareSwap, FLAG);
         let earlier =
             ir.atomic(claim, ir.bool(true), Word::FaultSite.address(ir), &[site, ir.u32(0)]);
-        let workgroup = [0, 1, 2].map(|axis| interface::workgroup_id(ir, axis));
+        let pixel =
+            |axis| ir.op(Op::ToUnsigned, Type::U32, &[ir.bitcast(ir.given(Given::Position(axis)))]);
+        let (zero, culprit) = (ir.u32(0), ir.u32(self.culprit as u32));
+        let place: &[Value] = match self.culprit {
+            Culprit::Workitem => &[0, 1, 2].map(|axis| interface::workgroup_id(ir, axis)),
+            Culprit::Vertex => {
+                &[ir.given(Given::VertexIndex), ir.given(Given::InstanceIndex), zero, culprit]
+            }
+            Culprit::Pixel => &[pixel(0), pixel(1), zero, culprit],
+        };
         let access = Access::word(Scope::Wave, Sharing::None);
         for (first, words) in
-            [(Word::FaultDetails, [low, high, workitem]), (Word::FaultWorkgroup, workgroup)]
+            [(Word::FaultDetails, &[low, high, workitem][..]), (Word::FaultWorkgroup, place)]
         {
-            ir.store(access, ir.eq(earlier, 0), first.address(ir), &words);
+            ir.store(access, ir.eq(earlier, 0), first.address(ir), words);
         }
         ir.jump(done);
     }

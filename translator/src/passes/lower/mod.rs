@@ -72,7 +72,7 @@ pub(crate) fn lower(
         function = loops::check_ahead(function, setting);
     }
     let flow = Flow::of(&function);
-    let (demand, ledger) = (Demand::of(&function, &flow), Ledger::new(bets));
+    let (demand, ledger) = (Demand::of(&function, &flow), Ledger::new(bets, &layout.stage));
     let bounds = Bounds::of(&function, &flow, setting);
     let lowering = Lowering {
         accesses: Accesses::new(&function, &flow, &bounds, &demand, &ledger),

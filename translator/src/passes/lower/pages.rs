@@ -11,6 +11,7 @@ const PAGE_ALIGNMENT: u32 = 16;
 #[derive(Clone, Copy)]
 pub(super) struct Pages {
     is_bound: bool,
+    is_shifted: bool,
     /// Set if addresses are translated, in pages of two to this power.
     bits: Option<u32>,
 }
@@ -18,10 +19,11 @@ pub(super) struct Pages {
 impl Pages {
     pub fn of(layout: &Layout) -> Self {
         let bits = match layout.addressing {
-            Addressing::Device => None,
+            Addressing::Device | Addressing::Shifted => None,
             Addressing::Paged { page_bits } => Some(page_bits),
         };
-        Pages { is_bound: layout.places.page_table != Place::Address, bits }
+        let is_shifted = layout.addressing == Addressing::Shifted;
+        Pages { is_bound: layout.places.page_table != Place::Address, is_shifted, bits }
     }
 
     pub fn translates(self) -> bool {
@@ -33,6 +35,7 @@ impl Pages {
         let (bytes, offset) = (u32::from(extent.bytes), window_offset(ir, address));
         let Some(bits) = self.bits else {
             let page = ir.min(ir.shr(offset, PAGE_BYTES.ilog2()), page_count(ir));
+            let page = ir.add(page, if self.is_shifted { 2 } else { 0 });
             let (limit, slack) = (self.entry(ir, extent.by, Width::Word, page), extent.granule - 1);
             let limit = ir.and(ir.add(limit, u32::from(slack)), !u32::from(slack));
             let end = ir.add(ir.and(ir.low(offset), PAGE_BYTES as u32 - 1), bytes);
@@ -52,6 +55,16 @@ impl Pages {
         }
         let stays = ir.lt(ir.add(within_page(ir, bits, address), bytes - 1), 1 << bits);
         ir.and(is_mapped(page), ir.or(stays, is_mapped(ir.add(page, 1))))
+    }
+
+    /// The device address of a guest's, unless pages translate that.
+    pub fn shifted(self, ir: &Builder, space: Space, address: Value) -> Value {
+        if !self.is_shifted || space != Space::Global {
+            return address;
+        }
+        let start = self.entry(ir, Scope::Wave, Width::Double, ir.u64(0));
+        let shift = ir.sub(start, Parameter::Window.address(ir));
+        ir.add(address, ir.and(shift, ir.u64(!u64::from(PAGE_ALIGNMENT - 1))))
     }
 
     fn entry(self, ir: &Builder, by: Scope, width: Width, page: Value) -> Value {

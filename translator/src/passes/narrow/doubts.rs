@@ -97,6 +97,10 @@ impl Doubts<'_> {
         let (doubt, holds) =
             (|n: usize| self.at(block, operands[n]), |n: usize| view.formula(operands[n]));
         match node.op {
+            // The whole quad is there, since no excursion has one of these.
+            op if op.is_of_quad() => {
+                all.in_some_lane(all.and(view.path(block), self.of_any(block, operands)))
+            }
             Op::Ballot | Op::ReadLane | Op::Shuffle(_) => ALWAYS,
             Op::Any if view.can_differ(block, operands[0]) => all.or(doubt(0), all.not(holds(0))),
             // Another lane's doubt becomes this one's.

@@ -289,6 +289,12 @@ impl<'a> Walk<'a> {
             // A lane with no work-item leaves the wave's own outputs to the others.
             Op::Store(it) if it.by == Scope::Wave && self.split.is_none() => None,
             Op::Store(_) | Op::Atomic(..) if !is_off() => return Err(Observes::InactiveLanes),
+            // A card drops what a lane with no vertex or pixel exports.
+            Op::Output(_) if self.split.is_none() => None,
+            Op::Output(_) | Op::Image(_) if node.op.has_effect() && !is_off() => {
+                return Err(Observes::InactiveLanes);
+            }
+            Op::QuadAny if self.split.is_none() => Some(operand(0)),
             // A load can fault, though nothing reads its result.
             Op::Check(it) if (it.space, it.by) == (Space::Global, Scope::Lane) && !is_off() => {
                 return Err(Observes::InactiveLanes);

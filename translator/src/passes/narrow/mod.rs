@@ -18,9 +18,11 @@ use self::idle::{Follower, Split};
 use self::trials::Trials;
 use self::view::View;
 use super::coherence::is_coherent;
+use super::quads::{from_quad, quad_table};
 use super::rebuild::{Copy, Rewrite, rebuild, simplify};
 use crate::ir::{
-    BlockId, Builder, Flow, Function, Incoming, Input, Node, Op, Scope, Scopes, Traits, Type, Value,
+    Action, BlockId, Builder, Flow, Function, Incoming, Input, Node, Op, Scope, Scopes, Traits,
+    Type, Value,
 };
 use crate::{Layout, Optimization};
 
@@ -39,6 +41,10 @@ pub(crate) enum Observes {
     MaskedBarrier,
     #[error("its lanes may share {} with no barrier", if *.0 { "LDS" } else { "global memory" })]
     Lockstep(bool),
+    #[error("its lanes may share an image with no barrier")]
+    Images,
+    #[error("it takes derivatives where some pixels of a quad may not be")]
+    Derivatives,
     #[error("it receives data from other workgroups")]
     OtherWorkgroups,
     #[error("it has an atomic that a wave makes once")]
@@ -62,10 +68,15 @@ pub(crate) fn narrow(function: &Function, layout: &Layout) -> Result<Function, O
         return Err(Observes::Once);
     }
     // No compiler moves data between lanes for nothing, so this spares the analysis.
-    if function.values().any(|(_, node)| matches!(node.op, Op::Shuffle(_))) {
+    let has_quads = layout.stage.is_fragment();
+    let crosses = |op: Op| matches!(op, Op::Shuffle(_)) && !(has_quads && op.is_of_quad());
+    if function.values().any(|(_, node)| crosses(node.op)) {
         return Err(Observes::OtherLanes);
     }
     let (flow, scopes) = (Flow::of(function), Scopes::of(function));
+    if !is_alone && may_share_images(function, &flow) {
+        return Err(Observes::Images);
+    }
     let view = View::of(function, &flow, &scopes, layout.workitems())?;
     let proof = prove(&view);
     let narrowed = proof.map(|()| rebuild(function, &Alone(&view)));
@@ -98,6 +109,13 @@ fn try_accesses(function: &Function, layout: &Layout) -> Result<Vec<Value>, Obse
     Ok(passing.map(|(check, _)| check).collect())
 }
 
+/// Nothing is known of where lanes access an image, so only a single access is safe.
+fn may_share_images(function: &Function, flow: &Flow) -> bool {
+    let is_shared =
+        |(_, node): &(Value, &Node)| node.op.action().is_some_and(Action::is_of_storage);
+    function.values().filter(is_shared).count() > usize::from(!flow.has_loops())
+}
+
 fn acts_once_for_the_wave(function: &Function) -> bool {
     function.values().any(|(_, node)| matches!(node.op, Op::Atomic(_, it) if it.by == Scope::Wave))
 }
@@ -119,7 +137,12 @@ fn prove(view: &View) -> Result<(), Observes> {
     };
     let excursions =
         view.flow.order.iter().filter_map(split).map(|split| follower.idle_lane(split));
-    doubts::check(view, &excursions.collect::<Result<Vec<_>, _>>()?)
+    let excursions = excursions.collect::<Result<Vec<_>, _>>()?;
+    let apart = excursions.iter().flat_map(|it| &it.region).flat_map(|&it| &function[it].body);
+    if apart.into_iter().any(|&it| function[it].op.is_of_quad()) {
+        return Err(Observes::Derivatives);
+    }
+    doubts::check(view, &excursions)
 }
 
 /// Masks that the view knows become constants, which removes most selects.
@@ -151,8 +174,12 @@ impl Rewrite for Alone<'_> {
         }
     }
 
-    fn node(&self, Copy { ir, .. }: &Copy, _: Value, node: Node) -> Value {
+    fn node(&self, Copy { ir, .. }: &Copy, old: Value, node: Node) -> Value {
         match node.op {
+            Op::Shuffle(_) => {
+                let known = quad_table(self.0.function, self.0.function[old].arguments()[1]);
+                from_quad(ir, node.arguments()[0], node.arguments()[1], known)
+            }
             // It has been shown not to matter.
             Op::Ballot => ir.constant(node.ty, 0),
             Op::LaneBit => {

@@ -86,7 +86,7 @@ impl Change {
         }
     }
 
-    fn next(self, cx: &mut Context, space: Space, old: Value, operands: &[Value]) -> Value {
+    pub fn next(self, cx: &mut Context, space: Space, old: Value, operands: &[Value]) -> Value {
         let (ir, a, b) = (cx.ir, operands[0], operands[operands.len() - 1]);
         match self {
             Change::Native(Atomic::Swap) => a,

@@ -2,14 +2,16 @@
 
 use super::operation::scatter;
 use super::{Operation, Part, Shape, WORD, check_on_chip, local, reject_misaligned};
-use crate::Reason;
 use crate::descriptor::{self, Slot, scratch_descriptor};
+use crate::image::{Named, TexelFormat};
 use crate::interface::FaultKind;
 use crate::ir::{Builder, Input, Space, Value, Width};
 use crate::lift::access::Request;
 use crate::lift::context::{Context, Lifted};
 use crate::lift::generation::{Buffers, Formats, InRecord, RangeRule, Swizzling};
 use crate::lift::kind::B64;
+use crate::lift::resources::{Tracing, Use};
+use crate::{DescriptorKind, Reason};
 
 /// A descriptor's words. They are often known only when the code runs.
 #[derive(Clone, Copy)]
@@ -23,6 +25,30 @@ impl<'a> Descriptor<'a> {
     pub fn read(cx: &mut Context<'a>, name: &str) -> Lifted<Self> {
         let (words, rules) = (cx.data(name, 4)?, &cx.wave.generation.buffers);
         Ok(Descriptor { ir: cx.ir, words: std::array::from_fn(|index| words[index]), rules })
+    }
+
+    /// With the arrangement that the layout gives it, if any. It is a fault to have another.
+    fn specialized(mut self, cx: &mut Context) -> Lifted<Self> {
+        let (ir, layout) = (self.ir, cx.wave.layout);
+        let format = TexelFormat::named("rgba32_float").ok_or(Reason::Opcode)?;
+        let plain = || descriptor::buffer_descriptor(layout.target, (0, format.bytes, 0), format);
+        let mut typical = [0; 8];
+        if matches!(cx.wave.tracing, Tracing::Noting) {
+            typical[..4].copy_from_slice(&plain().map_err(Reason::Descriptor)?);
+        }
+        let (kind, words) = (DescriptorKind::Buffer, &self.words);
+        let Some(contents) =
+            cx.contents(Use { kind, operand: "srsrc", words, writes: false, typical })?
+        else {
+            return Ok(self);
+        };
+        let differs = descriptor::ARRANGEMENT.map(|it| ir.ne(self.get(it.slot), contents.get(it)));
+        self.reject(cx, ir.or(differs[0], differs[1]));
+        for it @ Named { slot: (word, field), .. } in descriptor::ARRANGEMENT {
+            let rest = ir.and(self.words[word], !field.mask());
+            self.words[word] = ir.or(rest, contents.get(it) << field.start);
+        }
+        Ok(self)
     }
 
     pub fn get(self, (word, field): Slot) -> Value {
@@ -107,7 +133,7 @@ pub(super) struct Address<'a> {
 
 impl<'a> Address<'a> {
     pub fn read(cx: &mut Context<'a>, is_formatted: bool) -> Lifted<Self> {
-        let (ir, descriptor) = (cx.ir, Descriptor::read(cx, "srsrc")?);
+        let (ir, descriptor) = (cx.ir, Descriptor::read(cx, "srsrc")?.specialized(cx)?);
         cx.take_absent();
         let [has_index, has_offset] = ["idxen", "offen"].map(|name| cx.modifiers.flag(name));
         let count = usize::from(has_index) + usize::from(has_offset);

@@ -5,6 +5,7 @@ mod atomics;
 mod buffer;
 mod flat;
 mod formatted;
+mod image;
 mod local;
 mod operation;
 mod scalar;
@@ -14,6 +15,7 @@ use wavelift_decoder::Opcode::*;
 
 use self::formatted::Formatted;
 use self::operation::Operation;
+pub(crate) use self::texel::format_code;
 use super::refused;
 use crate::interface::FaultKind;
 use crate::ir::{Builder, Fence, Space, Type, Value, Width};
@@ -53,6 +55,7 @@ fn access(cx: &mut Context) -> Option<Lifted> {
         "scratch" => flat::scratch(cx, Operation::parse(name)?),
         "buffer" | "tbuffer" if name.contains("_format_") => Formatted::parse(cx, name)?.run(cx),
         "buffer" => buffer::untyped(cx, Operation::parse(name)?),
+        "image" => image::row(cx, name)?,
         "ds" => local::row(cx, name)?,
         "s" => scalar::row(cx, name)?,
         _ => return None,

@@ -58,6 +58,13 @@ fn formats(numbering: Formats) -> impl Iterator<Item = (u32, u32)> {
     })
 }
 
+/// The code of a data format with a number format, if buffers have that.
+pub(crate) fn format_code(numbering: Formats, (data, number): (u32, u32)) -> Option<u32> {
+    let is_it = |&(code, _): &(u32, u32)| (code & 0xf, code >> 4) == (data, number);
+    let (_, summary) = formats(Formats::Pairs).find(is_it)?;
+    formats(numbering).find(|row| row.1 == summary).map(|row| row.0)
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Texel<'a> {
     ir: &'a Builder,
