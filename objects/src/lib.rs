@@ -31,6 +31,7 @@ mod image;
 mod kernel;
 pub mod limits;
 mod metadata;
+mod pal;
 mod target;
 
 pub use code_object::{Abi, CodeObject, Section, Symbol, SymbolKind};
@@ -40,4 +41,5 @@ pub use error::{Error, Place};
 pub use image::{MovableImage, Referent, Relocation, RelocationKind};
 pub use kernel::Kernel;
 pub use metadata::{Argument, ArgumentKind, Hidden, KernelMetadata};
+pub use pal::{HardwareStage, Pipeline, Shader};
 pub use target::TargetId;

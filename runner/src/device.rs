@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use wavelift_translator::{
-    Addressing, Dispatch, Interrupted, Layout, Module, Places, Profile, Program, Trace,
+    Addressing, Dispatch, Interrupted, Layout, Module, Places, Profile, Program, Stage, Trace,
 };
 
 use crate::calibration::calibrate;
@@ -91,7 +91,11 @@ impl Device {
     }
 
     pub(crate) fn gpu(&self) -> Result<&Gpu, Error> {
-        self.vulkan.as_ref().map(|(gpu, _)| gpu).ok_or_else(not_vulkan)
+        self.vulkan().map(|(gpu, _)| gpu)
+    }
+
+    pub(crate) fn vulkan(&self) -> Result<(&Gpu, &Profile), Error> {
+        self.vulkan.as_ref().map(|(gpu, profile)| (gpu, profile)).ok_or_else(not_vulkan)
     }
 
     /// What shaders are translated for; `None` for the interpreter.
@@ -105,6 +109,9 @@ impl Device {
             return Err(Error::Usage(
                 "the runner has only the default places and addressing".into(),
             ));
+        }
+        if layout.stage != Stage::Compute || !layout.descriptors.is_empty() {
+            return Err(Error::Usage("vertices, pixels and images need a frame".into()));
         }
         let (mut translate_time, mut compile_time) = Default::default();
         let program = timed(&mut translate_time, || Program::lift(words, layout))?;
@@ -247,6 +254,7 @@ fn interpret_once(
     let outcome = match program.follow(dispatch, trace) {
         Ok(()) | Err(Interrupted::Trace) => Ok(()),
         Err(Interrupted::WildAccess(address)) => Err(Error::WildAccess(address)),
+        Err(error @ Interrupted::NeedsDevice) => Err(Error::Usage(error.to_string())),
         Err(_) => Err(Error::TimedOut(launch.timeout)),
     };
     (image, start.elapsed(), outcome)

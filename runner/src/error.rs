@@ -71,6 +71,16 @@ pub enum Error {
         /// Where that is, relative to the nearest buffer.
         near: Option<String>,
     },
+    /// What went wrong with one shader of a frame.
+    #[error("the {stage} shader of pass {}: {error}", .pass + 1)]
+    InShader {
+        /// Its place among the frame's.
+        pass: usize,
+        /// `vertex`, `fragment` or `compute`.
+        stage: &'static str,
+        /// The cause.
+        error: Box<Error>,
+    },
     /// An unchecked access in the interpreter left all memory.
     #[error("an unchecked access to {0:#x} is outside all memory")]
     WildAccess(u64),

@@ -22,11 +22,15 @@ mod cache;
 mod calibration;
 mod comparison;
 mod device;
+#[doc(hidden)]
+pub mod draw;
 mod error;
 mod halt;
 mod image;
 mod kernel;
 mod memory;
+#[doc(hidden)]
+pub mod scene;
 #[allow(unsafe_code, reason = "every Vulkan call is unsafe")]
 mod vulkan;
 

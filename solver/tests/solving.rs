@@ -310,7 +310,7 @@ fn neither_the_threads_nor_the_other_families_change_a_table() {
 #[test]
 fn every_committed_table_agrees_with_the_assembler_and_has_a_clean_log() {
     let targets = COMMITTED.targets_with(FORMS_FILE).unwrap();
-    assert_eq!(targets.len(), 9);
+    assert_eq!(targets.len(), 10);
     for target in targets {
         let tables = COMMITTED.tables(&target).unwrap();
         assert_eq!(tables.forms().count(), forms(&target).forms.len(), "{target}");

@@ -27,7 +27,7 @@ pub struct CodeObject {
     symbols: Vec<Symbol>,
     relocations: Vec<Relocation>,
     kernels: Vec<Kernel>,
-    notes: Vec<(Place, Bytes)>,
+    pub(crate) notes: Vec<(Place, Bytes)>,
     metadata: OnceLock<HashMap<String, KernelMetadata>>,
 }
 

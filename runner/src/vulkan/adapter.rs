@@ -46,6 +46,75 @@ pub(super) struct Adapter {
     pub features: Features,
     pub advertises_denormals: bool,
     pub kind: vk::PhysicalDeviceType,
+    pub graphics: Graphics,
+}
+
+/// What a device has for frames. All of it is enabled.
+#[derive(Clone, Copy)]
+pub(super) struct Graphics {
+    /// The first thing that every draw needs and it lacks.
+    pub lacks: Option<&'static str>,
+    pub core: vk::PhysicalDeviceFeatures,
+    pub mirrors_once: bool,
+    pub dynamic_rendering: bool,
+}
+
+impl Graphics {
+    fn read(offer: &Offer) -> Self {
+        let (all, Versions(p11, ..), Versions(_, f12, f13)) =
+            (offer.core_features, &offer.properties, &offer.features);
+        let has_quads = p11.subgroup_supported_operations.contains(vk::SubgroupFeatureFlags::QUAD)
+            && p11.subgroup_supported_stages.contains(vk::ShaderStageFlags::FRAGMENT);
+        let draws = offer
+            .compute_queue()
+            .is_some_and(|(_, it)| it.queue_flags.contains(vk::QueueFlags::GRAPHICS));
+        let dynamic_rendering = f13.dynamic_rendering == vk::TRUE;
+        let needs = [
+            (draws, "a graphics queue"),
+            (dynamic_rendering, "dynamicRendering"),
+            (has_quads, "quad operations in fragment shaders"),
+        ];
+        let core = vk::PhysicalDeviceFeatures {
+            shader_clip_distance: all.shader_clip_distance,
+            shader_cull_distance: all.shader_cull_distance,
+            sample_rate_shading: all.sample_rate_shading,
+            image_cube_array: all.image_cube_array,
+            shader_image_gather_extended: all.shader_image_gather_extended,
+            shader_resource_min_lod: all.shader_resource_min_lod,
+            shader_storage_image_extended_formats: all.shader_storage_image_extended_formats,
+            vertex_pipeline_stores_and_atomics: all.vertex_pipeline_stores_and_atomics,
+            fragment_stores_and_atomics: all.fragment_stores_and_atomics,
+            sampler_anisotropy: all.sampler_anisotropy,
+            texture_compression_bc: all.texture_compression_bc,
+            independent_blend: all.independent_blend,
+            large_points: all.large_points,
+            ..Default::default()
+        };
+        let mirrors_once = f12.sampler_mirror_clamp_to_edge == vk::TRUE;
+        Graphics {
+            lacks: needs.into_iter().find(|it| !it.0).map(|it| it.1),
+            core,
+            mirrors_once,
+            dynamic_rendering,
+        }
+    }
+
+    /// Whether it lacks a feature that a module names. Those that all modules need are there.
+    pub fn lacks_feature(&self, name: &str) -> bool {
+        let it = self.core;
+        let all = [
+            ("shaderClipDistance", it.shader_clip_distance),
+            ("shaderCullDistance", it.shader_cull_distance),
+            ("sampleRateShading", it.sample_rate_shading),
+            ("imageCubeArray", it.image_cube_array),
+            ("shaderImageGatherExtended", it.shader_image_gather_extended),
+            ("shaderResourceMinLod", it.shader_resource_min_lod),
+            ("shaderStorageImageExtendedFormats", it.shader_storage_image_extended_formats),
+            ("vertexPipelineStoresAndAtomics", it.vertex_pipeline_stores_and_atomics),
+            ("fragmentStoresAndAtomics", it.fragment_stores_and_atomics),
+        ];
+        all.contains(&(name, vk::FALSE))
+    }
 }
 
 /// The structures of the three Vulkan versions, whether features or properties.
@@ -142,6 +211,7 @@ impl Adapter {
             features,
             advertises_denormals,
             kind: offer.core.device_type,
+            graphics: Graphics::read(&offer),
         }
     }
 }
@@ -201,8 +271,9 @@ impl Offer {
     }
 
     fn compute_queue(&self) -> Option<(u32, &vk::QueueFamilyProperties)> {
-        let mut families = (0..).zip(&self.queue_families);
-        families.find(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
+        let families = (0..).zip(&self.queue_families);
+        let computing = families.filter(|(_, it)| it.queue_flags.contains(vk::QueueFlags::COMPUTE));
+        computing.min_by_key(|(_, it)| !it.queue_flags.contains(vk::QueueFlags::GRAPHICS))
     }
 
     fn lacks(&self) -> Option<&'static str> {

@@ -36,31 +36,20 @@ impl<'a> Allocation<'a> {
             )));
         }
         let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SHADER_DEVICE_ADDRESS;
-        let usage = usage | Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER;
+        let usage = usage
+            | Usage::STORAGE_BUFFER
+            | Usage::UNIFORM_BUFFER
+            | Usage::VERTEX_BUFFER
+            | Usage::INDEX_BUFFER;
         let info = vk::BufferCreateInfo::default().size(size).usage(usage);
         // SAFETY: the size is not zero, and device addresses are enabled.
         let buffer = unsafe { gpu.raw.create_buffer(&info, None) }.or_fail("create a buffer")?;
         let mut allocation =
             Allocation { gpu, buffer, memory: vk::DeviceMemory::null(), address: 0 };
 
-        // SAFETY: both handles are alive.
-        let (requirements, memory) = unsafe {
-            let memory = gpu.instance.raw.get_physical_device_memory_properties(gpu.adapter.handle);
-            (gpu.raw.get_buffer_memory_requirements(buffer), memory)
-        };
-        let mut addressable =
-            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-        let info = vk::MemoryAllocateInfo::default().allocation_size(requirements.size);
-        let info = info.push_next(&mut addressable);
-        // A heap can be full while another has room.
-        let mut outcome = Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
-        for index in memory_types(&memory, requirements, needed, preferred) {
-            if outcome == Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) {
-                // SAFETY: the buffer allows the type, whose heap is large enough.
-                outcome = unsafe { gpu.raw.allocate_memory(&info.memory_type_index(index), None) };
-            }
-        }
-        allocation.memory = outcome.or_fail("allocate memory")?;
+        // SAFETY: the buffer is alive.
+        let requirements = unsafe { gpu.raw.get_buffer_memory_requirements(buffer) };
+        allocation.memory = allocate(gpu, requirements, needed, preferred)?;
         // SAFETY: the memory has the size and a type that the buffer asked for.
         unsafe {
             gpu.raw.bind_buffer_memory(buffer, allocation.memory, 0).or_fail("bind memory")?;
@@ -69,6 +58,31 @@ impl<'a> Allocation<'a> {
         }
         Ok(allocation)
     }
+}
+
+/// Memory that can have a device address. The caller frees it.
+pub(super) fn allocate(
+    gpu: &Gpu,
+    requirements: vk::MemoryRequirements,
+    needed: Flags,
+    preferred: Flags,
+) -> Result<vk::DeviceMemory, Error> {
+    // SAFETY: the handle is alive.
+    let memory =
+        unsafe { gpu.instance.raw.get_physical_device_memory_properties(gpu.adapter.handle) };
+    let mut addressable =
+        vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+    let info = vk::MemoryAllocateInfo::default().allocation_size(requirements.size);
+    let info = info.push_next(&mut addressable);
+    // A heap can be full while another has room.
+    let mut outcome = Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+    for index in memory_types(&memory, requirements, needed, preferred) {
+        if outcome == Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) {
+            // SAFETY: the requirements allow the type, whose heap is large enough.
+            outcome = unsafe { gpu.raw.allocate_memory(&info.memory_type_index(index), None) };
+        }
+    }
+    outcome.or_fail("allocate memory")
 }
 
 /// The indices of the types that can hold a buffer, the best first.

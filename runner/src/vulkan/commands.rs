@@ -59,9 +59,14 @@ impl<'a> Commands<'a> {
     ) -> Result<(), Error> {
         let region = vk::BufferCopy { src_offset: from.1, dst_offset: to.1, size };
         // SAFETY: the buffer is recording, and callers keep the region inside both allocations.
-        self.submit(|device, commands| unsafe {
+        self.run(|device, commands| unsafe {
             device.cmd_copy_buffer(commands, from.0.buffer, to.0.buffer, &[region]);
-        })?;
+        })
+    }
+
+    /// Runs what `record` records, which has no shader and so cannot take long.
+    pub fn run(&self, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<(), Error> {
+        self.submit(record)?;
         self.wait(Duration::MAX).map(drop)
     }
 

@@ -78,17 +78,17 @@ impl Gpu {
 }
 
 fn create_device(instance: &Instance, adapter: &Adapter) -> Result<ash::Device, Error> {
-    let core = vk::PhysicalDeviceFeatures::default()
-        .shader_int64(true)
-        .shader_float64(adapter.features.float64);
+    let core = (adapter.graphics.core).shader_int64(true).shader_float64(adapter.features.float64);
     let mut v11 = vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(true);
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
         .storage_buffer8_bit_access(true)
         .shader_buffer_int64_atomics(adapter.features.atomics64)
+        .sampler_mirror_clamp_to_edge(adapter.graphics.mirrors_once)
         .buffer_device_address(true)
         .vulkan_memory_model(true)
         .vulkan_memory_model_device_scope(true);
     let mut v13 = vk::PhysicalDeviceVulkan13Features::default()
+        .dynamic_rendering(adapter.graphics.dynamic_rendering)
         .subgroup_size_control(true)
         .compute_full_subgroups(true);
     let mut reconverges = vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default()

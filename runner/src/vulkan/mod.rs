@@ -7,21 +7,30 @@ mod adapter;
 mod allocation;
 mod batches;
 mod bindings;
+mod canvas;
 mod commands;
+mod drawing;
 mod gpu;
 mod instance;
 mod pipeline;
 mod resident;
+mod sampler;
+mod step;
 mod stored;
+mod texture;
 
 use ash::prelude::VkResult;
 use ash::vk;
 
 pub use adapter::{Listing, list_devices};
+pub(crate) use canvas::{Canvas, Parcel};
 pub(crate) use gpu::Gpu;
 pub use instance::{has_validation_layer, loader_version};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use resident::Resident;
+pub(crate) use sampler::SamplerSpec;
+pub(crate) use step::{Bound, Code, Step};
+pub(crate) use texture::ViewSpec;
 
 use crate::Error;
 

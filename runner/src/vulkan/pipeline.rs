@@ -60,7 +60,6 @@ impl<'a> Pipeline<'a> {
         Pipeline::build(gpu, words, 1, (bindings, None), vk::PipelineCache::null())
     }
 
-    /// With a `subgroup_size` of one, any subgroups will do.
     fn build(
         gpu: &'a Gpu,
         words: &[u32],
@@ -81,15 +80,8 @@ impl<'a> Pipeline<'a> {
             uniforms,
         };
         this.lay_out(bindings)?;
-        let mut pinned = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
-            .required_subgroup_size(subgroup_size);
-        let mut stage = vk::PipelineShaderStageCreateInfo::default().stage(STAGE).name(c"main");
-        if subgroup_size > 1 {
-            stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
-            if gpu.adapter.pinned_subgroups.is_some() {
-                stage = stage.push_next(&mut pinned);
-            }
-        }
+        let mut pinned = Default::default();
+        let stage = compute_stage(gpu, subgroup_size, &mut pinned);
         let action = "compile the shader";
         // SAFETY: the SPIR-V is valid and needs only the enabled features. The translator sees to
         // that, or else whoever gave a foreign shader.
@@ -172,7 +164,24 @@ impl<'a> Pipeline<'a> {
     }
 }
 
-fn check_limits(gpu: &Gpu, module: &Module) -> Result<(), Error> {
+/// With no module yet. With a `subgroup_size` of one, any subgroups will do.
+pub(super) fn compute_stage<'p>(
+    gpu: &Gpu,
+    subgroup_size: u32,
+    pinned: &'p mut vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo<'static>,
+) -> vk::PipelineShaderStageCreateInfo<'p> {
+    let mut stage = vk::PipelineShaderStageCreateInfo::default().stage(STAGE).name(c"main");
+    if subgroup_size > 1 {
+        stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
+        if gpu.adapter.pinned_subgroups.is_some() {
+            pinned.required_subgroup_size = subgroup_size;
+            stage = stage.push_next(pinned);
+        }
+    }
+    stage
+}
+
+pub(super) fn check_limits(gpu: &Gpu, module: &Module) -> Result<(), Error> {
     let limits = &gpu.adapter.limits;
     let invocations =
         limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
