@@ -86,6 +86,10 @@ pub fn after_refusal(refusal: &Refusal, layout: &Layout) -> String {
         (Reason::Unallocated(_), _) => {
             "raise the descriptor's `.amdhsa_next_free_vgpr` or `.amdhsa_next_free_sgpr`".into()
         }
+        (Reason::NeedsRenderTarget, _) => "`wavelift render` runs vertex and fragment shaders".into(),
+        (Reason::Untraced { .. }, _) => {
+            "a descriptor has to be the same throughout a draw, and come from scalar loads outside any loop".into()
+        }
         (Reason::ConstantBus, _) => "move one of the scalar values to a vector register".into(),
         _ => format!(
             "`wavelift census FILE` says how many of a file's kernels translate, and `wavelift \

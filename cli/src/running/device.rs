@@ -27,7 +27,7 @@ pub struct DeviceFlags {
     /// How work-items become invocations [default: auto, and exact on the interpreter]
     #[arg(long)]
     mapping: Option<MappingChoice>,
-    /// Optimizations to leave out, with commas between: all, bets, or any of identities, masks, arguments, selects, pairs, accesses, sequences, bounds, loops, normals and magnitudes
+    /// Optimizations to leave out, with commas between: all, bets, or any of identities, masks, arguments, selects, pairs, accesses, sequences, bounds, loops, normals, magnitudes and constants
     #[arg(long, value_name = "NAMES")]
     without: Option<Optimizations>,
     /// Give the SPIR-V debug lines, whose numbers are the addresses of the guest's instructions
@@ -73,6 +73,9 @@ pub fn failure(error: Error) -> anyhow::Error {
         Error::Driver { .. } | Error::Missing { .. } => "`wavelift doctor` checks the installation",
         Error::Unsuited(_) | Error::Translation(translator::Error::Device(_)) => {
             "`wavelift devices` lists the others, and `--device cpu` lacks nothing"
+        }
+        Error::Translation(translator::Error::Descriptors { .. }) => {
+            "it uses images, which only a scene file for `wavelift render` can give it"
         }
         Error::TimedOut(_) => "--timeout allows more time",
         _ => return not_done(error),

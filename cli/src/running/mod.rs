@@ -7,7 +7,9 @@ mod device;
 mod devices;
 mod exec;
 mod numbers;
+mod render;
 mod run;
+mod shaders;
 mod stages;
 mod trace;
 mod translate;
@@ -22,6 +24,9 @@ pub enum Command {
     /// Run a kernel on a Vulkan device
     #[command(after_help = run::HELP)]
     Run(run::Run),
+    /// Draw with vertex and fragment shaders, and save the picture
+    #[command(after_help = render::HELP)]
+    Render(render::Render),
     /// Run short assembly cases on one wave, and compare registers
     #[command(after_help = exec::HELP)]
     Exec(exec::Exec),
@@ -42,6 +47,7 @@ impl Command {
     pub fn run(self, format: Format) -> anyhow::Result<Outcome> {
         match self {
             Command::Run(command) => command.run(format),
+            Command::Render(command) => command.run(format),
             Command::Exec(command) => command.run(format),
             Command::Translate(command) => command.run(format),
             Command::Census(command) => command.run(format),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
-use wavelift_translator::{Error, Layout, Profile, Program};
+use wavelift_translator::{Error, Layout, Profile, Program, Stage};
 
 use crate::files;
 
@@ -18,8 +18,15 @@ pub struct StageFlags {
 
 /// A stage keeps its number when another is left out.
 const STAGES: [&str; 6] = ["lifted", "tidied", "narrowed", "polished", "lowered", "placed"];
+const GRAPHICS_STAGES: [&str; 8] =
+    ["lifted", "tidied", "narrowed", "polished", "mapped", "hoisted", "lowered", "placed"];
 
 impl StageFlags {
+    /// For one of several shaders.
+    pub fn within(&self, folder: &str) -> Self {
+        StageFlags { dump_ir: self.dump_ir.as_ref().map(|it| it.join(folder)) }
+    }
+
     /// With no profile, the stages are those for the interpreter.
     pub fn dump(
         &self,
@@ -33,7 +40,9 @@ impl StageFlags {
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
         // Each file is written, so that none is left over from another translation.
-        let each = (1..).zip(STAGES).map(|(number, name)| {
+        let names: &[&str] =
+            if layout.stage == Stage::Compute { &STAGES } else { &GRAPHICS_STAGES };
+        let each = (1..).zip(names).map(|(number, &name)| {
             let found = stages.iter().find(|(stage, _)| *stage == name);
             let text = found.map_or("This translation has no such stage.\n", |(_, text)| text);
             (folder.join(format!("{number}-{name}.ir")), text)

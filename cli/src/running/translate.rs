@@ -4,17 +4,20 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, bail, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 use wavelift_objects::{self as objects, CodeObject};
 use wavelift_runner::{Geometry, Image, Kernel};
 use wavelift_translator::interface::{self, Parameters};
-use wavelift_translator::{CacheKey, Error, Layout, Module, Profile, Program, VERSION};
+use wavelift_translator::{
+    CacheKey, Error, Layout, Module, Profile, Program, Stage, StageKind, Survey, VERSION, translate,
+};
 
 use super::code::{self, MemoryFlags, failure_in, mapping_name};
 use super::device::{DeviceFlags, failure, parse_subgroup_size};
 use super::devices::profile_json;
+use super::shaders::{self, StageChoice};
 use super::stages::StageFlags;
 use crate::files::{self, keep_source};
 use crate::input::{Input, InputOptions, demangle};
@@ -30,6 +33,12 @@ pub struct Translate {
     /// The kernel, by any unambiguous part of its name [default: the only one]
     #[arg(long)]
     kernel: Option<String>,
+    /// The shader of a PAL code object [default: the only one]
+    #[arg(long, conflicts_with_all = ["kernel", "block"])]
+    stage: Option<StageChoice>,
+    /// What a descriptor holds, in hex with commas between its words. Code with images needs one for each that it uses
+    #[arg(long, value_name = "WORDS", value_parser = shaders::parse_descriptor)]
+    descriptor: Vec<[u32; 8]>,
     /// Where to write the SPIR-V. Beside NAME.spv goes NAME.spv.json, which describes it
     #[arg(short, long, value_name = "OUT.spv")]
     output: PathBuf,
@@ -81,15 +90,23 @@ impl Translate {
         let layout = &mut subject.layout;
         (layout.checked, layout.unaligned) = (!self.unchecked, self.unaligned);
         self.device.configure(layout);
-        let (layout, words) = (&subject.layout, code::words(&image, &subject.layout));
+        let words = code::words(&image, &subject.layout);
+        let survey = self.specialize(&image, &subject.name, &mut subject.layout)?;
+        let (layout, profile) = (&subject.layout, self.profile());
         let explain = |error: Error| failure_in(&image, layout, &subject.name, error.into());
-        let program = Program::lift(words, layout).map_err(explain)?;
-        let profile = self.profile()?;
+        // A refusal says more than a missing device does.
+        let lifted = profile.as_ref().map_or_else(
+            |_| Program::lift(words, layout),
+            |it| Program::lift_for(words, layout, it),
+        );
+        let (program, profile) = (lifted.map_err(explain)?, profile?);
         let module = program.to_spirv(&profile).map_err(not_done)?;
         self.stages.dump(words, layout, Some(&profile), explain)?;
 
         let mut description = describe(&subject, &object, &program, &profile, &module);
         description["cache_key"] = CacheKey::new(words, layout, &profile).to_string().into();
+        description["descriptors"] =
+            survey.map_or(json!([]), |it| shaders::descriptors(&it, &module));
         let (spirv, notes) = (module.bytes(), format!("{description:#}\n"));
         let is_named_spv = self.output.extension().is_some_and(|extension| extension == "spv");
         let notes_path = is_named_spv.then(|| self.output.with_extension("spv.json"));
@@ -112,13 +129,13 @@ impl Translate {
             let (count, size) = (program.instructions(), spirv.len());
             let [x, y, z] = subject.layout.workgroup_size;
             writeln!(out, "{}: {count} instructions became {size} bytes of SPIR-V", subject.name)?;
-            write!(
-                out,
-                "workgroups of {x},{y},{z} with {} bytes of LDS, ",
-                subject.layout.lds_bytes
-            )?;
+            let is_compute = layout.stage == Stage::Compute;
+            if is_compute {
+                write!(out, "workgroups of {x},{y},{z} with {} bytes of LDS, ", layout.lds_bytes)?;
+            }
             match program.why_exact() {
                 None => writeln!(out, "under the narrow mapping")?,
+                Some(why) if !is_compute => writeln!(out, "the mapping is exact: {why}")?,
                 Some(why) => writeln!(
                     out,
                     "on full subgroups of {}\nthe mapping is exact: {why}",
@@ -137,6 +154,55 @@ impl Translate {
         }
         out.flush()?;
         Ok(Outcome::Done)
+    }
+
+    /// Gives the layout its descriptors, if the code needs them or there are any.
+    fn specialize(
+        &self,
+        image: &Image,
+        name: &str,
+        layout: &mut Layout,
+    ) -> anyhow::Result<Option<Survey>> {
+        let words = code::words(image, layout);
+        if self.descriptor.is_empty() && !Survey::is_needed(words, layout) {
+            return Ok(None);
+        }
+        let survey = Survey::of(words, layout)
+            .map_err(|error| failure_in(image, layout, name, error.into()))?;
+        let (used, given) = (survey.descriptors().len(), self.descriptor.len());
+        ensure!(
+            used == given,
+            "{name} needs {used} of --descriptor, and has {given}:{}",
+            shaders::list(&survey)
+        );
+        survey.specialize(layout, &self.descriptor);
+        Ok(Some(survey))
+    }
+
+    /// A vertex shader exports what the fragment shader beside it reads.
+    fn shader(&self, image: &Image, stages: &[StageKind]) -> anyhow::Result<Subject> {
+        let kind = match (self.stage, stages) {
+            (Some(choice), _) => choice.into(),
+            (None, &[only]) => only,
+            _ => bail!("{} has several shaders; --stage chooses one", self.file.display()),
+        };
+        let mut layout = shaders::layout(image.object(), kind).map_err(failure)?;
+        if let (Stage::Vertex(vertex), true) =
+            (&mut layout.stage, stages.contains(&StageKind::Fragment))
+        {
+            let mut other =
+                shaders::layout(image.object(), StageKind::Fragment).map_err(failure)?;
+            self.device.configure(&mut other);
+            let (words, profile) = (image.words(), self.profile()?);
+            let module = shaders::assume_descriptors(words, &mut other)
+                .and_then(|()| translate(words, &other, &profile));
+            vertex.varyings = module
+                .map_err(|error| failure_in(image, &other, "the fragment shader", error.into()))?
+                .varyings;
+        } else if let Stage::Vertex(_) = layout.stage {
+            tracing::warn!("the file has no fragment shader, so the parameters are dropped");
+        }
+        Ok(Subject { name: format!("the {} shader", kind.name()), layout, expects: Value::Null })
     }
 
     /// An object that is alone and has no kernels is bare code.
@@ -159,6 +225,18 @@ impl Translate {
         image: &Image,
         found: Option<&objects::Kernel>,
     ) -> anyhow::Result<Subject> {
+        let stages = shaders::stages(image.object()).map_err(failure)?;
+        if !stages.is_empty() {
+            ensure!(
+                self.block.is_empty(),
+                "a PAL code object's registers give its workgroups, and --block cannot"
+            );
+            return self.shader(image, &stages);
+        }
+        ensure!(
+            self.stage.is_none(),
+            "--stage is for a PAL code object; `wavelift render --dump` translates a scene's shaders"
+        );
         let block =
             (!self.block.is_empty()).then(|| Geometry::new(&[1], &self.block)).transpose()?;
         let block = block.map(|geometry| geometry.block);
@@ -214,12 +292,20 @@ fn describe(
     let registers = layout.inputs.iter().map(|(register, source)| {
         json!({"register": register.to_string(), "source": format!("{source:?}")})
     });
+    let varyings =
+        if let Stage::Vertex(vertex) = &layout.stage { &vertex.varyings } else { &module.varyings };
+    let varyings = varyings.iter().map(|it| {
+        json!({"parameter": it.parameter, "interpolation": format!("{:?}", it.interpolation), "components": it.components})
+    });
     json!({
         "version": interface::VERSION,
         "translator": VERSION,
         "name": subject.name,
         "target": layout.target.name(),
         "entry_point": "main",
+        "stage": layout.stage.kind().name(),
+        "varyings": Vec::from_iter(varyings),
+        "targets": Vec::from_iter((0..u32::BITS).filter(|it| module.targets >> it & 1 != 0)),
         "workgroup_size": layout.workgroup_size,
         "wave_size": layout.wave.lanes(),
         "subgroups": module.subgroups,

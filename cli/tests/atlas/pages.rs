@@ -170,7 +170,7 @@ fn comparisons_and_verdicts_are_those_of_the_commands() {
             assert_eq!(row[6], "unknown to the translator");
             continue;
         };
-        let counts = ["total", "translated"].map(|key| census["instructions"][key].to_string());
+        let counts = ["total", "translated"].map(|key| census["forms"][key].to_string());
         assert_eq!([&row[3], &row[6]], counts.each_ref());
         // A form with a translated sibling is named by its text.
         let missing = census["instructions"]["missing"].as_object().unwrap();

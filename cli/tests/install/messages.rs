@@ -27,7 +27,7 @@ fn a_refusal_is_shown_among_its_neighbours() {
       0x1c  s_mov_b32 s3, 4
       0x20  s_mov_b32 s4, 5
 
-help: `wavelift census FILE`";
+help: `wavelift render` runs";
     folder.wavelift("translate code.s --subgroup-size 32 -o out.spv").ends(1, &[listing]);
 }
 

@@ -24,12 +24,13 @@ pub const GFX900: Build = Build { machine: Machine::GFX900, flags: &[] };
 pub const WAVE32: Build = Build { machine: Machine::GFX1030_WAVE32, flags: &[] };
 pub const WAVE64: Build = Build { machine: Machine::GFX1030_WAVE64, flags: &[] };
 /// A test gets two of these by its name, unless `WAVELIFT_SCALE` is above one. Before gfx9, LLVM 22's
-/// functions find the apertures only in version 4.
+/// functions find the apertures only in version 4, and clang flushes denormals unless it is told not to.
 const OTHERS: [Build; 12] = {
     const fn of(machine: Machine, flags: &'static [&'static str]) -> Build {
         Build { machine, flags }
     }
-    const OLD: [&[&str]; 2] = [&["-mcode-object-version=4"], &["-mcode-object-version=4", "-O0"]];
+    const PLAIN: [&str; 3] = ["-mcode-object-version=4", "-Xclang", "-fdenormal-fp-math-f32=ieee"];
+    const OLD: [&[&str]; 2] = [&PLAIN, &[PLAIN[0], PLAIN[1], PLAIN[2], "-O0"]];
     [
         of(Machine::GFX700, OLD[0]),
         of(Machine::GFX1100_WAVE32, &["-O0"]),

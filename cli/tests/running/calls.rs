@@ -69,7 +69,7 @@ fn a_stack_that_overflows_is_a_fault_and_can_be_made_larger() {
     };
     run(&GFX900.script(SOURCE, "deep", &job(200)), Reach::Interpreter);
     run(&WAVE32.script(SOURCE, "deeper", &job(1500).flags("--stack 100000")), Reach::Interpreter);
-    GFX900.check(SOURCE, "overflow", &job(1500).fails(&["the stack has overflowed", "--stack"]));
+    GFX900.check(SOURCE, "overflow", &job(6000).fails(&["the stack has overflowed", "--stack"]));
 }
 
 #[test]

@@ -54,6 +54,9 @@ fn first_word(line: &str) -> String {
 /// The vector instructions that compute nothing, and so are not swept.
 const IDLE: [&str; 3] = ["v_nop", "v_clrexcp", "v_pipeflush"];
 
+/// How those start that need a frame, and so have their tests in `graphics/`.
+const GRAPHICS: [&str; 3] = ["image_", "v_interp_", "exp"];
+
 fn targets() -> impl Iterator<Item = Target> {
     let mut targets = Machine::EVERY.map(|machine| machine.target).to_vec();
     targets.dedup();
@@ -82,6 +85,7 @@ fn every_translated_opcode_has_a_test() {
             sweep::opcodes(machine).into_iter().for_each(|it| _ = untested.remove(&first_word(it)));
             memory::opcodes(machine).iter().for_each(|opcode| _ = untested.remove(opcode));
         }
+        untested.retain(|opcode| !GRAPHICS.iter().any(|start| opcode.starts_with(start)));
         untested.retain(|opcode| {
             opcode.starts_with("v_") && !IDLE.contains(&&**opcode) || !in_cases.contains(opcode)
         });

@@ -1,11 +1,12 @@
 //! `census`, over the fixture kernels and over the instruction set.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use serde_json::{Value, json};
 use wavelift_probes::compile::compile_opencl;
 
-use crate::support::{Folder, spirv_val, tests};
+use crate::support::{Folder, opcode, spirv_val, tests};
 
 #[test]
 fn every_fixture_is_complete_and_valid_at_every_width() {
@@ -84,8 +85,66 @@ fn only_reachable_instructions_count() {
 fn with_no_file_it_covers_the_instruction_set() {
     let census = Folder::new().wavelift("census --json").json();
     let (counts, missing) = (&census["instructions"], &census["instructions"]["missing"]);
-    assert_eq!(missing["exp"], "needs a render target");
+    assert!(missing["s_rfe_b64"].as_str().unwrap().contains("trap handler"));
     assert!(missing.get("v_fma_f32").is_none());
     assert_eq!(counts["total"], wavelift_translator::Target::Gfx900.examples().count());
     assert!(counts["translated"].as_u64().unwrap() > 500);
+}
+
+/// With `WAVELIFT_REGENERATE` set, the page is written anew.
+#[test]
+fn the_manuals_table_is_the_census() {
+    let targets = ["gfx700", "gfx803", "gfx900", "gfx906", "gfx1010", "gfx1030", "gfx1100"];
+    let all =
+        targets.map(|it| Folder::new().wavelift(&format!("census --json --target {it}")).json());
+    let (forms, all) =
+        (all.each_ref().map(|it| &it["forms"]), all.each_ref().map(|it| &it["instructions"]));
+    let mut reasons = BTreeMap::<_, (BTreeSet<_>, [u64; 7])>::new();
+    for (column, census) in all.iter().enumerate() {
+        for (form, reason) in census["missing"].as_object().unwrap() {
+            let (names, counts) = reasons.entry(reason.as_str().unwrap()).or_default();
+            names.insert(opcode(form.split(' ').next().unwrap()));
+            counts[column] += 1;
+        }
+    }
+    let share = |it: &Value| it["translated"].as_f64().unwrap() / it["total"].as_f64().unwrap();
+    assert!(
+        all.iter().all(|it| share(it) >= 0.98)
+            && !reasons.contains_key("the opcode is not modelled")
+    );
+    let row = |title: &str, cells: [String; 7], last: &str| {
+        format!("| {title} | {} | {last} |\n", cells.join(" | "))
+    };
+    let mut page = String::from(
+        "# What translates\n\n\
+         `make census-page` writes this from `wavelift census --target T --json`. Each encoding of an opcode is an\n\
+         instruction. One counts if it translates in some stage, with ordinary operands; [fidelity.md](fidelity.md) and\n\
+         [graphics.md](graphics.md) say which operands are refused. From gfx10 on, an image instruction has a further\n\
+         form for each length of a list of its address registers. Only the third row counts those, and many of\n\
+         them exist only for what no image allows, such as sampling one that has several samples.\n\n",
+    );
+    page += &(row("", targets.map(String::from), "Because it")
+        + &row("---", targets.map(|_| "--:".into()), "---"));
+    page += &row("Instructions", all.each_ref().map(|it| it["total"].to_string()), "");
+    page += &row(
+        "**Translated**",
+        all.each_ref().map(|it| format!("**{:.1}%**", 100.0 * share(it))),
+        "",
+    );
+    page += &row("Of all forms", forms.map(|it| format!("{:.1}%", 100.0 * share(it))), "");
+    let mut reasons = Vec::from_iter(reasons);
+    reasons.sort_by(|a, b| a.1.0.cmp(&b.1.0));
+    for (reason, (names, counts)) in reasons {
+        let names = Vec::from_iter(names.iter().map(|it| format!("`{it}`"))).join(", ");
+        page += &row(
+            &names,
+            counts.map(|it| if it == 0 { String::new() } else { it.to_string() }),
+            reason,
+        );
+    }
+    let path = tests().join("../../docs/census.md");
+    if std::env::var_os("WAVELIFT_REGENERATE").is_some() {
+        fs::write(&path, &page).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == page, "run `make census-page`");
 }

@@ -79,8 +79,11 @@ fn fast_and_unchecked_give_the_same_answer_for_plain_values() {
 
 #[test]
 fn an_overrun_names_the_instruction_and_the_work_item_and_writes_nothing() {
-    let parts =
-        [r"halve\+0x.*_store_dword", "work-item 99 of workgroup 2,0,0", "byte 1196 of argument 1"];
+    let parts = [
+        r"halve\+0x.*_store_(dword|b32)",
+        "work-item 99 of workgroup 2,0,0",
+        "byte 1196 of argument 1",
+    ];
     WAVE32.check(SOURCE, "overrun", &Job::new("halve", 3, 100).output(&[0u8; 1198]).fails(&parts));
     let job = Job::new("copy", 1, 1).output(&[0u32]).values("null");
     GFX900.check("fixtures/copy.cl", "null", &job.fails(&["accessed 0x0, outside every buffer"]));

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
+use wavelift_decoder::Instruction;
 use wavelift_objects::{self as objects, CodeObject};
 use wavelift_runner::{Error, Image, Kernel};
 use wavelift_translator::{self as translator, Layout, Optimizations, Profile, Program, Target};
@@ -19,6 +20,7 @@ use self::sample::Sample;
 use self::tally::Tally;
 use super::code::{self, MemoryFlags};
 use super::device::parse_subgroup_size;
+use super::shaders;
 use crate::input::{Input, InputOptions};
 use crate::outcome::{Outcome, not_done};
 use crate::output::{self, Format};
@@ -72,7 +74,15 @@ impl Census {
 
     fn instruction_set(&self) -> anyhow::Result<Tally> {
         let target: Target = self.input.target_or_default()?.processor.parse()?;
-        Ok(Tally::of_forms(translator::census(target).map_err(not_done)?))
+        let all = translator::census(target).map_err(not_done)?;
+        let forms = [all.len(), all.iter().filter(|it| it.1.is_none()).count()];
+        // An image instruction has a further form for each length of a list of its address registers.
+        let lists_addresses =
+            |it: &Instruction| it.operands().filter(|it| it.name.starts_with("vaddr")).count() > 1;
+        let counted = all.into_iter().zip(target.examples()).filter(|it| !lists_addresses(&it.1));
+        let mut tally = Tally::of_forms(counted.map(|it| it.0).collect());
+        tally.forms = Some(forms);
+        Ok(tally)
     }
 
     fn kernels(&self) -> anyhow::Result<Tally> {
@@ -122,7 +132,17 @@ impl Census {
             Ok(image) => image,
             Err(error) => return Ok(Tally::blocked(&error, share.kernels.len().max(1))),
         };
-        if share.kernels.is_empty() {
+        let stages = match shaders::stages(&object) {
+            Ok(stages) => stages,
+            Err(error) => return Ok(Tally::blocked(&error, 1)),
+        };
+        if !stages.is_empty() {
+            let each = stages.into_iter().map(|kind| {
+                let name = format!("the {} shader of {}", kind.name(), share.input.name());
+                self.code(&image, shaders::layout(&object, kind), &name, None)
+            });
+            return each.sum();
+        } else if share.kernels.is_empty() {
             let layout = MemoryFlags::default().bare_layout(&image, share.input.lanes(), None);
             return self.code(&image, layout, &share.input.name(), None);
         }
@@ -151,7 +171,14 @@ impl Census {
         layout.optimizations = Optimizations::ALL;
         self.checks.device.configure(&mut layout);
         let words = code::words(image, &layout);
-        let program = match Program::lift(words, &layout) {
+        let lifted = Program::lift(words, &layout).or_else(|error| match error {
+            translator::Error::Descriptors { .. } => {
+                shaders::assume_descriptors(words, &mut layout)
+                    .and_then(|()| Program::lift(words, &layout))
+            }
+            other => Err(other),
+        });
+        let program = match lifted {
             Ok(program) => program,
             Err(error @ translator::Error::Target(_)) => return Err(not_done(error)),
             Err(error) => {

@@ -18,6 +18,8 @@ const WHOLE_KERNEL: &str = "(kernel)";
 #[derive(Default)]
 pub struct Tally {
     pub checked: Checked,
+    /// Of an instruction set: all its forms, and those that translate.
+    pub forms: Option<[usize; 2]>,
     instructions: usize,
     kernels: usize,
     complete: usize,
@@ -135,6 +137,9 @@ impl Tally {
             "blocking": blocking.collect::<Vec<_>>(),
             "approximate": self.approximate,
         });
+        if let Some([total, translated]) = self.forms {
+            report["forms"] = json!({"total": total, "translated": translated});
+        }
         self.checked.add_to(&mut report);
         report
     }
@@ -142,6 +147,12 @@ impl Tally {
     pub fn write(&self, out: &mut impl Write, shown: usize) -> io::Result<()> {
         let unit = if self.kernels == 0 { "instruction forms" } else { "instructions" };
         writeln!(out, "{} of {} {unit} translated", self.translated(), self.instructions)?;
+        if let Some([total, translated]) = self.forms.filter(|it| it[0] != self.instructions) {
+            writeln!(
+                out,
+                "{translated} of {total} with a form for each length of an image's list of addresses"
+            )?;
+        }
         if self.kernels > 0 {
             writeln!(out, "{} of {} kernels complete", self.complete, self.kernels)?;
         }

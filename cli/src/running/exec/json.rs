@@ -27,9 +27,7 @@ pub fn object(line: &str) -> anyhow::Result<Value> {
         };
         anyhow!("column {}: {why}; a case is one JSON object on one line", error.column().max(1))
     })?;
-    if let Ok(Repeated(Some(key))) = serde_json::from_str(line) {
-        return Err(anyhow!("{key:?} is given twice"));
-    }
+    check_keys(line)?;
     let mut object = lower(object);
     if let Some(Value::Object(mode)) = object.get_mut("mode") {
         *mode = lower(std::mem::take(mode));
@@ -45,6 +43,14 @@ pub fn object(line: &str) -> anyhow::Result<Value> {
         }
     }
     Ok(object.into())
+}
+
+/// Refuses a key that an object has twice, in any case.
+pub fn check_keys(text: &str) -> anyhow::Result<()> {
+    match serde_json::from_str(text) {
+        Ok(Repeated(Some(key))) => Err(anyhow!("{key:?} is given twice")),
+        _ => Ok(()),
+    }
 }
 
 fn lower(object: Map<String, Value>) -> Map<String, Value> {

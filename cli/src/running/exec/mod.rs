@@ -1,7 +1,7 @@
 //! `wavelift exec`.
 
 mod case;
-mod json;
+pub(super) mod json;
 mod mode;
 mod trial;
 

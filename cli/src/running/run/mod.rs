@@ -3,8 +3,8 @@
 mod argument;
 mod compare;
 mod differences;
-mod element;
-mod npy;
+pub(super) mod element;
+pub(super) mod npy;
 
 use std::io::Write;
 use std::path::PathBuf;

@@ -11,7 +11,7 @@ use super::element::Element;
 /// The type and shape of an array that has been read.
 pub struct Array {
     pub element: Element,
-    shape: Vec<u64>,
+    pub shape: Vec<u64>,
 }
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";

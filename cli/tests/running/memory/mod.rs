@@ -25,7 +25,9 @@ type Model = fn(&mut Bench, &str);
 
 fn model(mnemonic: &str) -> Option<Model> {
     let has = |parts: &[&str]| parts.iter().any(|part| mnemonic.contains(part));
-    if has(&["_format_"]) {
+    if mnemonic.starts_with("image_") {
+        None
+    } else if has(&["_format_"]) {
         Some(formats::access)
     } else if has(&["_wbinvl1", "_gl0_inv", "_gl1_inv", "s_dcache_", "s_atc_probe", "ds_nop"]) {
         Some(upkeep)

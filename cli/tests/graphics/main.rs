@@ -1,0 +1,14 @@
+//! Vertex and fragment shaders, and images.
+
+mod commands;
+mod images;
+mod judge;
+mod pixels;
+mod refusals;
+mod sampling;
+mod scenes;
+mod studio;
+#[path = "../running/support.rs"]
+#[allow(dead_code, reason = "the tests of kernels use the rest")]
+mod support;
+mod vertices;
