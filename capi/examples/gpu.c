@@ -6,9 +6,7 @@
 
 enum { MAX_DEVICES = 16, MAX_FAMILIES = 16, MAX_SETS = 4, MAX_BINDINGS = 8, CONSTANT_BYTES = 128 };
 
-#define VK(call) require((call) >= VK_SUCCESS, #call)
-
-static void require(int holds, const char *what) {
+void require(int holds, const char *what) {
     if (!holds) {
         fprintf(stderr, "failed: %s\n", what);
         exit(EXIT_FAILURE);
@@ -31,12 +29,13 @@ static VkPhysicalDevice choose(VkInstance instance) {
     return all[0];
 }
 
-static uint32_t compute_family(VkPhysicalDevice physical) {
+static uint32_t queue_family(VkPhysicalDevice physical) {
+    const VkQueueFlags both = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT;
     VkQueueFamilyProperties families[MAX_FAMILIES];
     uint32_t count = MAX_FAMILIES, family = 0;
     vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
-    while (family < count && !(families[family].queueFlags & VK_QUEUE_COMPUTE_BIT)) family++;
-    require(family < count, "finding a compute queue");
+    while (family < count && (families[family].queueFlags & both) != both) family++;
+    require(family < count, "finding a queue");
     return family;
 }
 
@@ -86,9 +85,10 @@ Gpu gpu_open(void) {
     vkGetPhysicalDeviceFeatures2(gpu.physical, &offered);
     describe(&gpu, offered.features.shaderFloat64, offered12.shaderBufferInt64Atomics);
 
-    /* All that a module's `features` can name for such a device. */
+    /* All that the `features` of these examples' modules can name for such a device. */
     VkPhysicalDeviceVulkan13Features v13 = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+        .dynamicRendering = VK_TRUE,
         .subgroupSizeControl = VK_TRUE,
         .computeFullSubgroups = VK_TRUE};
     VkPhysicalDeviceVulkan12Features v12 = {
@@ -104,9 +104,11 @@ Gpu gpu_open(void) {
         .pNext = &v12,
         .storageBuffer16BitAccess = VK_TRUE};
     VkPhysicalDeviceFeatures core = {.shaderInt64 = VK_TRUE,
+                                     .vertexPipelineStoresAndAtomics = VK_TRUE,
+                                     .fragmentStoresAndAtomics = VK_TRUE,
                                      .shaderFloat64 = offered.features.shaderFloat64};
 
-    const uint32_t family = compute_family(gpu.physical);
+    const uint32_t family = queue_family(gpu.physical);
     const float priority = 1;
     VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                      .queueFamilyIndex = family,
@@ -147,6 +149,8 @@ Buffer gpu_buffer(const Gpu *gpu, size_t bytes) {
     VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                .size = bytes,
                                .usage = VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
+                                        VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                                        VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                                         VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                         VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT};
     VK(vkCreateBuffer(gpu->device, &info, NULL, &buffer.handle));
@@ -273,7 +277,7 @@ static VkPipeline compile(const Gpu *gpu, const WaveliftModule *module, VkPipeli
     return pipeline;
 }
 
-static void dispatch(const Gpu *gpu, VkPipeline pipeline, const Bound *bound, uint32_t workgroups) {
+VkCommandBuffer gpu_begin(const Gpu *gpu) {
     VkCommandBuffer commands;
     VkCommandBufferAllocateInfo allocation = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                               .commandPool = gpu->pool,
@@ -281,17 +285,16 @@ static void dispatch(const Gpu *gpu, VkPipeline pipeline, const Bound *bound, ui
     VK(vkAllocateCommandBuffers(gpu->device, &allocation, &commands));
     VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
     VK(vkBeginCommandBuffer(commands, &begin));
-    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, bound->layout, 0, MAX_SETS,
-                            bound->sets, 0, NULL);
-    vkCmdPushConstants(commands, bound->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, CONSTANT_BYTES,
-                       bound->constants);
-    vkCmdDispatch(commands, workgroups, 1, 1);
-    VkMemoryBarrier to_host = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-                               .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
-                               .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT,
-                         0, 1, &to_host, 0, NULL, 0, NULL);
+    return commands;
+}
+
+void gpu_finish(const Gpu *gpu, VkCommandBuffer commands) {
+    VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+                               .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                               .dstAccessMask = VK_ACCESS_HOST_READ_BIT | VK_ACCESS_MEMORY_READ_BIT};
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                         VK_PIPELINE_STAGE_HOST_BIT | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1, &barrier,
+                         0, NULL, 0, NULL);
     VK(vkEndCommandBuffer(commands));
     VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                            .commandBufferCount = 1,
@@ -299,6 +302,17 @@ static void dispatch(const Gpu *gpu, VkPipeline pipeline, const Bound *bound, ui
     VK(vkQueueSubmit(gpu->queue, 1, &submit, VK_NULL_HANDLE));
     VK(vkQueueWaitIdle(gpu->queue));
     vkFreeCommandBuffers(gpu->device, gpu->pool, 1, &commands);
+}
+
+static void dispatch(const Gpu *gpu, VkPipeline pipeline, const Bound *bound, uint32_t workgroups) {
+    VkCommandBuffer commands = gpu_begin(gpu);
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, bound->layout, 0, MAX_SETS,
+                            bound->sets, 0, NULL);
+    vkCmdPushConstants(commands, bound->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, CONSTANT_BYTES,
+                       bound->constants);
+    vkCmdDispatch(commands, workgroups, 1, 1);
+    gpu_finish(gpu, commands);
 }
 
 void gpu_run(const Gpu *gpu, const WaveliftModule *module, const Contents *contents, size_t count,

@@ -36,6 +36,11 @@ typedef struct {
     size_t bytes;
 } Contents;
 
+#define VK(call) require((call) >= VK_SUCCESS, #call)
+
+/* Ends the program, and says what failed, unless that holds. */
+void require(int holds, const char *what);
+
 /* Ends the program with wavelift's message, unless the status is WAVELIFT_OK. */
 void must(WaveliftStatus status);
 
@@ -43,6 +48,10 @@ Gpu gpu_open(void);
 void gpu_close(Gpu *gpu);
 Buffer gpu_buffer(const Gpu *gpu, size_t bytes);
 void gpu_free(const Gpu *gpu, Buffer *buffer);
+
+/* Starts recording. The other runs the commands, and waits until everything can read their results. */
+VkCommandBuffer gpu_begin(const Gpu *gpu);
+void gpu_finish(const Gpu *gpu, VkCommandBuffer commands);
 
 /* Puts each resource where the module wants it, runs so many workgroups, and waits for them. */
 void gpu_run(const Gpu *gpu, const WaveliftModule *module, const Contents *contents, size_t count,

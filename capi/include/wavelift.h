@@ -70,6 +70,21 @@
 // A descriptor is of a kind that is not modelled.
 #define WAVELIFT_FAULT_DESCRIPTOR 8
 
+// A pixel that is shaded only for its neighbours wrote memory, which Vulkan would drop.
+#define WAVELIFT_FAULT_HELPER 9
+
+// A result depends on a register that Vulkan has no value for.
+#define WAVELIFT_FAULT_UNAVAILABLE 10
+
+// The lanes of a quad gave different gradients to an instruction that takes one for all.
+#define WAVELIFT_FAULT_GRADIENTS 11
+
+// A sample names a layer by a fraction that cards round in different ways.
+#define WAVELIFT_FAULT_LAYER 12
+
+// A view has all the levels of its descriptor.
+#define WAVELIFT_ALL_LEVELS 4294967295
+
 // The low word of VCC. These numbers are wavelift's, and not an instruction set's.
 #define WAVELIFT_VCC_LO 1
 
@@ -112,6 +127,16 @@
 // The system SGPR with the count of waves in the workgroup, and which one this is. `value` is zero.
 #define WAVELIFT_SOURCE_WORKGROUP_INFO 6
 
+// The work-item's position along that many axes, with ten bits for each, as gfx11 has it in `v0`.
+#define WAVELIFT_SOURCE_PACKED_WORKITEM_ID 7
+
+// The low word of the address of the code at that offset. A call through it is followed, which is how
+// a vertex shader finds a fetch shader that has been put after its own words.
+#define WAVELIFT_SOURCE_CODE_LOW 8
+
+// Its high word.
+#define WAVELIFT_SOURCE_CODE_HIGH 9
+
 // Memory whose device address is among the `WaveliftParameters`.
 #define WAVELIFT_PLACE_ADDRESS 1
 
@@ -139,6 +164,14 @@
 // Each operation gets an `OpLine`, whose line is the offset of its guest instruction.
 #define WAVELIFT_LAYOUT_DEBUG_LINES (1 << 4)
 
+// The chip has SRAM ECC on, so that a load of half a register clears the other half.
+#define WAVELIFT_LAYOUT_SRAM_ECC (1 << 5)
+
+// A guest pointer is an address of the guest's own, in a window that is one range on the device too.
+// The page table starts with that range's device address, a multiple of 16, as a `uint64_t`. What
+// `wavelift_page_table` gives follows.
+#define WAVELIFT_LAYOUT_SHIFTED (1 << 6)
+
 // Nothing faults, and each pointer stays in its argument's buffer. For this and the other bets, see
 // docs/optimization.md.
 #define WAVELIFT_BET_BOUNDS (1 << 0)
@@ -152,6 +185,9 @@
 // The factors in sums of products are not tiny.
 #define WAVELIFT_BET_MAGNITUDES (1 << 3)
 
+// The host can read, before a draw, all that its scalar loads will; see `wavelift_constants`.
+#define WAVELIFT_BET_CONSTANTS (1 << 4)
+
 // The `WaveliftParameters`.
 #define WAVELIFT_RESOURCE_PARAMETERS 1
 
@@ -163,6 +199,9 @@
 
 // What `wavelift_uniforms` gives.
 #define WAVELIFT_RESOURCE_UNIFORMS 4
+
+// What `wavelift_constants` gives.
+#define WAVELIFT_RESOURCE_CONSTANTS 5
 
 // The size of a cache key.
 #define WAVELIFT_KEY_BYTES 32
@@ -189,6 +228,42 @@
 // Relies on no arithmetic that was only measured.
 #define WAVELIFT_PROFILE_STRICT (1 << 1)
 
+// A kernel, or a compute shader.
+#define WAVELIFT_STAGE_COMPUTE 0
+
+// The VS stage, with no geometry or tessellation before it.
+#define WAVELIFT_STAGE_VERTEX 1
+
+// The PS stage.
+#define WAVELIFT_STAGE_FRAGMENT 2
+
+// A shader sees floats, as it does of normalized formats too.
+#define WAVELIFT_NUMBER_FLOAT 0
+
+// It sees unsigned integers.
+#define WAVELIFT_NUMBER_UNSIGNED 1
+
+// It sees signed ones.
+#define WAVELIFT_NUMBER_SIGNED 2
+
+// An image, in eight words.
+#define WAVELIFT_DESCRIPTOR_IMAGE 1
+
+// A sampler, in four.
+#define WAVELIFT_DESCRIPTOR_SAMPLER 2
+
+// A buffer that a vector instruction uses, in four.
+#define WAVELIFT_DESCRIPTOR_BUFFER 3
+
+// A constant of the code.
+#define WAVELIFT_ORIGIN_CODE 1
+
+// A word of the user data.
+#define WAVELIFT_ORIGIN_USER_DATA 2
+
+// Something that follows from those and from tables, as an index that is itself loaded does.
+#define WAVELIFT_ORIGIN_COMPUTED 3
+
 // A device's features, and how far its arithmetic can be trusted.
 typedef struct WaveliftProfile WaveliftProfile;
 
@@ -208,7 +283,8 @@ typedef struct WaveliftEnding {
   // The guest address of the access's first byte, or the number that stands in for it. What is
   // missing may be the next page.
   uint64_t address;
-  // The workgroup's position in the grid.
+  // The workgroup's position in the grid. For a vertex it starts with its index and its instance, and
+  // for a pixel with its column and its row.
   uint32_t workgroup[3];
   // The work-item's number in it, with x varying fastest.
   uint32_t workitem;
@@ -281,6 +357,47 @@ typedef struct WaveliftPlace {
   uint32_t offset;
 } WaveliftPlace;
 
+// One of the hardware's registers.
+typedef struct WaveliftRegister {
+  // Its byte address over four, such as 0xa1b3 for `SPI_PS_INPUT_ENA`. docs/graphics.md lists those
+  // that are read.
+  uint32_t number;
+  // What it holds.
+  uint32_t value;
+} WaveliftRegister;
+
+// What passes from a vertex shader to a fragment shader at one location.
+typedef struct WaveliftVarying {
+  // The number of the vertex shader's parameter export.
+  uint32_t parameter;
+  // Zero is flat, and of unsigned integers. 1 to 3 are with perspective, at the centre, the centroid
+  // and the sample. 4 to 6 are likewise, without.
+  uint32_t interpolation;
+  // From 1 to 4.
+  uint32_t components;
+} WaveliftVarying;
+
+// The part of a layout that says what surrounds a shader. It never grows.
+typedef struct WaveliftStage {
+  // A `WAVELIFT_STAGE_*`.
+  uint32_t kind;
+  // Zero.
+  uint32_t reserved;
+  // A later value replaces an earlier one. A vertex or a fragment shader needs at least its `PGM_RSRC1`.
+  const struct WaveliftRegister *registers;
+  // How many.
+  size_t register_count;
+  // For a fragment shader, the `WAVELIFT_NUMBER_*` of each colour target. Exports beyond them are
+  // dropped. NULL, as at first, means eight of floats.
+  const uint32_t *targets;
+  // How many.
+  size_t target_count;
+  // For a vertex shader, those of its fragment shader's module. Other parameters are dropped.
+  const struct WaveliftVarying *varyings;
+  // How many.
+  size_t varying_count;
+} WaveliftStage;
+
 // Everything but the code and the device that decides what a shader does.
 typedef struct WaveliftLayout {
   // Of this struct.
@@ -317,7 +434,8 @@ typedef struct WaveliftLayout {
   uint32_t bets;
   // Optimizations to leave out, such as "pairs,selects". NULL is allowed.
   const char *without;
-  // Each register at most once. Others start as zero, except that EXEC has a bit for each work-item.
+  // Each register at most once, and in place of what the stage's registers give it. Others start as
+  // zero, except that EXEC has a bit for each work-item.
   const struct WaveliftInput *inputs;
   // How many.
   size_t input_count;
@@ -339,8 +457,17 @@ typedef struct WaveliftLayout {
   struct WaveliftPlace user_data;
   // A storage buffer, or as at first an address.
   struct WaveliftPlace page_table;
-  // Of `wavelift_uniforms`: a buffer. At first a uniform one, as binding 0 of set 0.
+  // Of `wavelift_uniforms` or `wavelift_constants`: a buffer. At first a uniform one, as binding 0 of
+  // set 0.
   struct WaveliftPlace uniforms;
+  // The set of the images and samplers, and the first of their bindings. At first set 0, from binding 1.
+  uint32_t images[2];
+  // As `wavelift_survey_reduce` gives them, with eight words for each.
+  const uint32_t *descriptors;
+  // How many descriptors.
+  size_t descriptor_count;
+  // At first the compute stage, with no registers.
+  struct WaveliftStage stage;
 } WaveliftLayout;
 
 // A resource that a module needs.
@@ -353,7 +480,64 @@ typedef struct WaveliftBinding {
   uint32_t bytes;
 } WaveliftBinding;
 
-// A compute shader with the entry point "main", for Vulkan 1.3. Only the library makes one, and it
+// A view of the image that a descriptor describes. It has that descriptor's size, levels and layers, or
+// the first layers if its type has no room for all.
+typedef struct WaveliftImage {
+  // Its place in the `WaveliftSurvey`.
+  uint32_t descriptor;
+  // The descriptor set.
+  uint32_t set;
+  // The binding.
+  uint32_t binding;
+  // Nonzero for a `VK_DESCRIPTOR_TYPE_STORAGE_IMAGE`. Otherwise it is a sampled one.
+  uint32_t is_storage;
+  // A `VkImageViewType`.
+  uint32_t view_type;
+  // Nonzero if the image has several samples.
+  uint32_t is_multisampled;
+  // The `WAVELIFT_NUMBER_*` that its texels are read as.
+  uint32_t number;
+  // The `VkFormat` that it must have, with no swizzle. With zero it has the descriptor's format and
+  // swizzle.
+  uint32_t format;
+  // Its only level, counted from the descriptor's first, or `WAVELIFT_ALL_LEVELS`.
+  uint32_t level;
+  // Nonzero if it is sampled with a comparison, and so needs a depth format.
+  uint32_t is_compared;
+} WaveliftImage;
+
+// A `VK_DESCRIPTOR_TYPE_SAMPLER` for a sampler's descriptor.
+typedef struct WaveliftSampler {
+  // Its place in the `WaveliftSurvey`.
+  uint32_t descriptor;
+  // The descriptor set.
+  uint32_t set;
+  // The binding.
+  uint32_t binding;
+  // `compareEnable`.
+  uint32_t compares;
+  // `unnormalizedCoordinates`.
+  uint32_t is_unnormalized;
+  // Nonzero if it reads integers, so that its border has to be of those.
+  uint32_t is_integer;
+} WaveliftSampler;
+
+// A field of a descriptor that a translation has read. The module serves all descriptors that agree in
+// these.
+typedef struct WaveliftDependency {
+  // Its name in the manuals.
+  const char *name;
+  // The descriptor's place in the `WaveliftSurvey`.
+  uint32_t descriptor;
+  // The word that has the field.
+  uint32_t word;
+  // The field's bits.
+  uint32_t mask;
+  // What the word had under that mask.
+  uint32_t bits;
+} WaveliftDependency;
+
+// A shader with the entry point "main", for Vulkan 1.3. Only the library makes one, and it
 // owns all that this points to. It may grow at its end.
 typedef struct WaveliftModule {
   // The SPIR-V.
@@ -374,6 +558,24 @@ typedef struct WaveliftModule {
   const char *const *features;
   // How many.
   size_t feature_count;
+  // The views of images that have to be bound.
+  const struct WaveliftImage *images;
+  // How many.
+  size_t image_count;
+  // The samplers that have to be bound.
+  const struct WaveliftSampler *samplers;
+  // How many.
+  size_t sampler_count;
+  // The fields of descriptors that it was translated for.
+  const struct WaveliftDependency *dependencies;
+  // How many.
+  size_t dependency_count;
+  // What a fragment shader reads, by location.
+  const struct WaveliftVarying *varyings;
+  // How many.
+  size_t varying_count;
+  // A bit for each colour target that it writes. Any other needs a `colorWriteMask` of zero.
+  uint32_t targets;
 } WaveliftModule;
 
 // What a dispatch is given, laid out as the shader reads it. It never grows. `control` and `abort`
@@ -406,6 +608,28 @@ typedef struct WaveliftParameters {
 // not throw.
 typedef uint32_t (*WaveliftReadWord)(void *context, uint64_t address);
 
+// One shader of a PAL code object, with what its layout needs. Only the library makes one, and it owns
+// all that this points to. It may grow at its end.
+typedef struct WaveliftPalShader {
+  // The processor.
+  const char *target;
+  // The whole object as it is loaded, with its constants.
+  const uint32_t *words;
+  // How many.
+  size_t word_count;
+  // For `wavelift_layout_init_stage`. `llc` by itself counts no user SGPRs for a vertex or a pixel, so
+  // the layout's `inputs` then have to give those.
+  const struct WaveliftRegister *registers;
+  // How many.
+  size_t register_count;
+  // For the layout's field of this name.
+  uint32_t entry;
+  // Likewise.
+  uint32_t text[2];
+  // Likewise.
+  uint32_t scratch_bytes;
+} WaveliftPalShader;
+
 // What a Vulkan device says of itself, and has enabled.
 typedef struct WaveliftFeatures {
   // Of this struct.
@@ -419,6 +643,53 @@ typedef struct WaveliftFeatures {
   // Zero. With it the struct ends in no padding, so that any new field changes its size.
   uint32_t reserved;
 } WaveliftFeatures;
+
+// A descriptor that is the same throughout a draw or a dispatch.
+typedef struct WaveliftDescriptor {
+  // A `WAVELIFT_DESCRIPTOR_*`.
+  uint32_t kind;
+  // Of the first instruction that uses it, in bytes.
+  uint32_t offset;
+  // Nonzero if the code writes the image.
+  uint32_t is_written;
+  // A `WAVELIFT_ORIGIN_*`: that of its first word, or with tables that of the first one's address.
+  uint32_t origin;
+  // Which word of the user data that is.
+  uint32_t word;
+  // Zero.
+  uint32_t reserved;
+  // The byte in each table that has the next one's address, and in the last the descriptor.
+  const uint32_t *tables;
+  // How many.
+  size_t table_count;
+} WaveliftDescriptor;
+
+// The descriptors that some code uses, in the order of their first use. Only the library makes one. It
+// may grow at its end.
+typedef struct WaveliftSurvey {
+  // Each.
+  const struct WaveliftDescriptor *descriptors;
+  // How many.
+  size_t descriptor_count;
+} WaveliftSurvey;
+
+// Stores the word at an address of the guest's and gives nonzero, or gives zero if the guest has none
+// there. It must not throw.
+typedef uint32_t (*WaveliftReadGuest)(void *context, uint64_t address, uint32_t *word);
+
+// What the host knows of a guest before its shader runs. It never grows.
+typedef struct WaveliftGuest {
+  // Words beyond these are zero.
+  const uint32_t *user_data;
+  // How many.
+  size_t user_data_count;
+  // As in the `WaveliftParameters`.
+  uint64_t image;
+  // Its memory.
+  WaveliftReadGuest read;
+  // For `read`.
+  void *context;
+} WaveliftGuest;
 
 // It is done.
 #define WAVELIFT_OK 0
@@ -480,6 +751,16 @@ WaveliftStatus wavelift_uniforms(const struct WaveliftModule *module,
 // Fills in the defaults for a processor. `size` is `sizeof *layout`. The layout points to the name.
 WaveliftStatus wavelift_layout_init(struct WaveliftLayout *layout, size_t size, const char *target);
 
+// Likewise for a `WAVELIFT_STAGE_*`, with the wave's size, the workgroup's, the mode and the LDS that
+// its registers give. The layout points to those too. They also give each user SGPR the word of the
+// user data that has its number, and the other registers what the hardware would.
+WaveliftStatus wavelift_layout_init_stage(struct WaveliftLayout *layout,
+                                          size_t size,
+                                          const char *target,
+                                          uint32_t kind,
+                                          const struct WaveliftRegister *registers,
+                                          size_t register_count);
+
 // Translates machine code for a device. The same arguments always give the same module.
 WaveliftStatus wavelift_translate(const uint32_t *words,
                                   size_t count,
@@ -497,6 +778,17 @@ WaveliftStatus wavelift_cache_key(const uint32_t *words,
 
 // NULL is allowed.
 void wavelift_module_free(struct WaveliftModule *module);
+
+// Reads the shader for a `WAVELIFT_STAGE_*` from the bytes of an ELF file. `address` is where the guest
+// has the object, as the `image` of the `WaveliftParameters`.
+WaveliftStatus wavelift_pal_shader(const void *file,
+                                   size_t bytes,
+                                   uint32_t stage,
+                                   uint64_t address,
+                                   struct WaveliftPalShader **result);
+
+// NULL is allowed.
+void wavelift_pal_shader_free(struct WaveliftPalShader *shader);
 
 // Fills in the defaults. `size` is `sizeof *features`.
 WaveliftStatus wavelift_features_init(struct WaveliftFeatures *features, size_t size);
@@ -520,6 +812,35 @@ WaveliftStatus wavelift_profile_new(const struct WaveliftFeatures *features,
 
 // NULL is allowed.
 void wavelift_profile_free(struct WaveliftProfile *profile);
+
+// Traces each descriptor back to the user data. An image or a sampler that cannot be traced is
+// `WAVELIFT_REFUSED`, and a buffer is only left out. One survey serves every draw with this code.
+WaveliftStatus wavelift_survey(const uint32_t *words,
+                               size_t count,
+                               const struct WaveliftLayout *layout,
+                               struct WaveliftSurvey **result);
+
+// Writes eight words for each descriptor: what it holds when the code uses it. The shorter ones end in
+// zeros. `WAVELIFT_UNFINISHED` means that the guest lacks a word on the way to one.
+WaveliftStatus wavelift_survey_read(const struct WaveliftSurvey *survey,
+                                    const struct WaveliftGuest *guest,
+                                    uint32_t *contents);
+
+// Copies those contents without the bits that no translation depends on, for a layout's `descriptors`.
+// Images that differ only in their address or their size then give the same cache key.
+WaveliftStatus wavelift_survey_reduce(const struct WaveliftSurvey *survey,
+                                      const uint32_t *contents,
+                                      uint32_t *reduced);
+
+// NULL is allowed.
+void wavelift_survey_free(struct WaveliftSurvey *survey);
+
+// Writes a module's `WAVELIFT_RESOURCE_CONSTANTS` for one draw, with the size that its binding has, from
+// memory as the draw will find it. `WAVELIFT_UNFINISHED` means that `WAVELIFT_BET_CONSTANTS` is lost:
+// the shader may fault, and has to be translated without that bet.
+WaveliftStatus wavelift_constants(const struct WaveliftModule *module,
+                                  const struct WaveliftGuest *guest,
+                                  uint32_t *words);
 
 #ifdef __cplusplus
 }  // extern "C"

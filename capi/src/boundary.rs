@@ -36,7 +36,9 @@ pub(crate) fn invalid(reason: impl Display) -> Failure {
 impl From<Unsuited> for Failure {
     fn from(error: Unsuited) -> Self {
         match error {
-            Unsuited::SubgroupSize(_) | Unsuited::NotProbed => invalid(error),
+            Unsuited::SubgroupSize(_) | Unsuited::NotProbed | Unsuited::SharedBinding(..) => {
+                invalid(error)
+            }
             _ => Failure(WAVELIFT_UNSUITED_DEVICE, error.to_string()),
         }
     }
@@ -50,7 +52,7 @@ impl From<Error> for Failure {
                 Failure(WAVELIFT_REFUSED, lines.join("\n"))
             }
             Error::Device(unsuited) => unsuited.into(),
-            Error::Layout(reason) => invalid(reason),
+            Error::Layout(_) | Error::Descriptors { .. } => invalid(error),
             _ => Failure(WAVELIFT_REFUSED, error.to_string()),
         }
     }

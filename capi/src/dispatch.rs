@@ -56,6 +56,14 @@ pub const WAVELIFT_FAULT_TRAP: u32 = 6;
 pub const WAVELIFT_FAULT_JUMP: u32 = 7;
 /// A descriptor is of a kind that is not modelled.
 pub const WAVELIFT_FAULT_DESCRIPTOR: u32 = 8;
+/// A pixel that is shaded only for its neighbours wrote memory, which Vulkan would drop.
+pub const WAVELIFT_FAULT_HELPER: u32 = 9;
+/// A result depends on a register that Vulkan has no value for.
+pub const WAVELIFT_FAULT_UNAVAILABLE: u32 = 10;
+/// The lanes of a quad gave different gradients to an instruction that takes one for all.
+pub const WAVELIFT_FAULT_GRADIENTS: u32 = 11;
+/// A sample names a layer by a fraction that cards round in different ways.
+pub const WAVELIFT_FAULT_LAYER: u32 = 12;
 
 const _: () = assert!(
     WAVELIFT_FAULT_OUTSIDE_BUFFERS == FaultKind::OutsideBuffers as u32
@@ -66,6 +74,10 @@ const _: () = assert!(
         && WAVELIFT_FAULT_TRAP == FaultKind::Trap as u32
         && WAVELIFT_FAULT_JUMP == FaultKind::Jump as u32
         && WAVELIFT_FAULT_DESCRIPTOR == FaultKind::Descriptor as u32
+        && WAVELIFT_FAULT_HELPER == FaultKind::Helper as u32
+        && WAVELIFT_FAULT_UNAVAILABLE == FaultKind::Unavailable as u32
+        && WAVELIFT_FAULT_GRADIENTS == FaultKind::Gradients as u32
+        && WAVELIFT_FAULT_LAYER == FaultKind::Layer as u32
 );
 
 /// What a dispatch is given, laid out as the shader reads it. It never grows. `control` and `abort`
@@ -121,7 +133,8 @@ pub struct WaveliftEnding {
     /// The guest address of the access's first byte, or the number that stands in for it. What is
     /// missing may be the next page.
     pub address: u64,
-    /// The workgroup's position in the grid.
+    /// The workgroup's position in the grid. For a vertex it starts with its index and its instance, and
+    /// for a pixel with its column and its row.
     pub workgroup: [u32; 3],
     /// The work-item's number in it, with x varying fastest.
     pub workitem: u32,

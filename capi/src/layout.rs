@@ -11,6 +11,7 @@ use wavelift_translator::{
 use crate::boundary::{
     Result, WaveliftStatus, array, check_size, flags, guard, invalid, put, sized, text,
 };
+use crate::stage::{WAVELIFT_STAGE_COMPUTE, WaveliftRegister, WaveliftStage};
 
 /// The low word of VCC. These numbers are wavelift's, and not an instruction set's.
 pub const WAVELIFT_VCC_LO: u32 = 1;
@@ -43,6 +44,11 @@ pub const WAVELIFT_SOURCE_WORKITEM_ID: u32 = 5;
 pub const WAVELIFT_SOURCE_WORKGROUP_INFO: u32 = 6;
 /// The work-item's position along that many axes, with ten bits for each, as gfx11 has it in `v0`.
 pub const WAVELIFT_SOURCE_PACKED_WORKITEM_ID: u32 = 7;
+/// The low word of the address of the code at that offset. A call through it is followed, which is how
+/// a vertex shader finds a fetch shader that has been put after its own words.
+pub const WAVELIFT_SOURCE_CODE_LOW: u32 = 8;
+/// Its high word.
+pub const WAVELIFT_SOURCE_CODE_HIGH: u32 = 9;
 
 /// Memory whose device address is among the `WaveliftParameters`.
 pub const WAVELIFT_PLACE_ADDRESS: u32 = 1;
@@ -65,6 +71,10 @@ pub const WAVELIFT_LAYOUT_OPEN_ENDED: u32 = 1 << 3;
 pub const WAVELIFT_LAYOUT_DEBUG_LINES: u32 = 1 << 4;
 /// The chip has SRAM ECC on, so that a load of half a register clears the other half.
 pub const WAVELIFT_LAYOUT_SRAM_ECC: u32 = 1 << 5;
+/// A guest pointer is an address of the guest's own, in a window that is one range on the device too.
+/// The page table starts with that range's device address, a multiple of 16, as a `uint64_t`. What
+/// `wavelift_page_table` gives follows.
+pub const WAVELIFT_LAYOUT_SHIFTED: u32 = 1 << 6;
 
 /// Nothing faults, and each pointer stays in its argument's buffer. For this and the other bets, see
 /// docs/optimization.md.
@@ -75,8 +85,11 @@ pub const WAVELIFT_BET_LOOPS: u32 = 1 << 1;
 pub const WAVELIFT_BET_NORMALS: u32 = 1 << 2;
 /// The factors in sums of products are not tiny.
 pub const WAVELIFT_BET_MAGNITUDES: u32 = 1 << 3;
+/// The host can read, before a draw, all that its scalar loads will; see `wavelift_constants`.
+pub const WAVELIFT_BET_CONSTANTS: u32 = 1 << 4;
 
-pub(crate) const BETS: [(u32, Optimization); 4] = [
+pub(crate) const BETS: [(u32, Optimization); 5] = [
+    (WAVELIFT_BET_CONSTANTS, Optimization::Constants),
     (WAVELIFT_BET_BOUNDS, Optimization::Bounds),
     (WAVELIFT_BET_LOOPS, Optimization::Loops),
     (WAVELIFT_BET_NORMALS, Optimization::Normals),
@@ -185,7 +198,8 @@ pub struct WaveliftLayout {
     pub bets: u32,
     /// Optimizations to leave out, such as "pairs,selects". NULL is allowed.
     pub without: *const c_char,
-    /// Each register at most once. Others start as zero, except that EXEC has a bit for each work-item.
+    /// Each register at most once, and in place of what the stage's registers give it. Others start as
+    /// zero, except that EXEC has a bit for each work-item.
     pub inputs: *const WaveliftInput,
     /// How many.
     pub input_count: usize,
@@ -207,8 +221,17 @@ pub struct WaveliftLayout {
     pub user_data: WaveliftPlace,
     /// A storage buffer, or as at first an address.
     pub page_table: WaveliftPlace,
-    /// Of `wavelift_uniforms`: a buffer. At first a uniform one, as binding 0 of set 0.
+    /// Of `wavelift_uniforms` or `wavelift_constants`: a buffer. At first a uniform one, as binding 0 of
+    /// set 0.
     pub uniforms: WaveliftPlace,
+    /// The set of the images and samplers, and the first of their bindings. At first set 0, from binding 1.
+    pub images: [u32; 2],
+    /// As `wavelift_survey_reduce` gives them, with eight words for each.
+    pub descriptors: *const u32,
+    /// How many descriptors.
+    pub descriptor_count: usize,
+    /// At first the compute stage, with no registers.
+    pub stage: WaveliftStage,
 }
 
 impl From<Place> for WaveliftPlace {
@@ -274,6 +297,8 @@ impl WaveliftInput {
             WAVELIFT_SOURCE_WORKGROUP_ID => Source::WorkgroupId(self.value),
             WAVELIFT_SOURCE_WORKITEM_ID => Source::WorkitemId(self.value),
             WAVELIFT_SOURCE_PACKED_WORKITEM_ID => Source::PackedWorkitemId(self.value),
+            WAVELIFT_SOURCE_CODE_LOW => Source::CodeLow(self.value),
+            WAVELIFT_SOURCE_CODE_HIGH => Source::CodeHigh(self.value),
             WAVELIFT_SOURCE_WORKGROUP_INFO if self.value == 0 => Source::WorkgroupInfo,
             WAVELIFT_SOURCE_WORKGROUP_INFO => {
                 return Err(invalid("WAVELIFT_SOURCE_WORKGROUP_INFO takes no `value`"));
@@ -295,7 +320,7 @@ pub(crate) unsafe fn read(layout: *const WaveliftLayout) -> Result<Layout> {
     // SAFETY: as the caller promises.
     let (given, mut it) = unsafe {
         let given = sized("layout", layout)?;
-        (given, Layout::new(target(given.target)?))
+        (given, given.stage.read(target(given.target)?)?)
     };
     // SAFETY: likewise.
     let (inputs, outputs, pointers, blocks, without) = unsafe {
@@ -317,9 +342,6 @@ pub(crate) unsafe fn read(layout: *const WaveliftLayout) -> Result<Layout> {
     (it.vector_registers, it.scalar_registers) = (given.vector_registers, given.scalar_registers);
     (it.lds_bytes, it.scratch_bytes) = (given.lds_bytes, given.scratch_bytes);
     it.text = given.text[0]..given.text[1];
-    if given.page_bits != 0 {
-        it.addressing = Addressing::Paged { page_bits: given.page_bits };
-    }
 
     let known = [
         WAVELIFT_LAYOUT_EXACT_MAPPING,
@@ -328,10 +350,24 @@ pub(crate) unsafe fn read(layout: *const WaveliftLayout) -> Result<Layout> {
         WAVELIFT_LAYOUT_OPEN_ENDED,
         WAVELIFT_LAYOUT_DEBUG_LINES,
         WAVELIFT_LAYOUT_SRAM_ECC,
+        WAVELIFT_LAYOUT_SHIFTED,
     ];
-    let (is_exact, is_unchecked);
-    [is_exact, is_unchecked, it.unaligned, it.open_ended, it.debug_lines, it.sram_ecc] =
-        flags("flags", given.flags, known)?;
+    let (is_exact, is_unchecked, is_shifted);
+    [
+        is_exact,
+        is_unchecked,
+        it.unaligned,
+        it.open_ended,
+        it.debug_lines,
+        it.sram_ecc,
+        is_shifted,
+    ] = flags("flags", given.flags, known)?;
+    it.addressing = match (given.page_bits, is_shifted) {
+        (0, false) => Addressing::Device,
+        (0, true) => Addressing::Shifted,
+        (page_bits, false) => Addressing::Paged { page_bits },
+        _ => return Err(invalid("WAVELIFT_LAYOUT_SHIFTED takes no `page_bits`")),
+    };
     (it.mapping, it.checked) =
         (if is_exact { Mapping::Exact } else { Mapping::Narrow }, !is_unchecked);
     let bets = flags("bets", given.bets, BETS.map(|(flag, _)| flag))?.into_iter().zip(BETS);
@@ -339,7 +375,12 @@ pub(crate) unsafe fn read(layout: *const WaveliftLayout) -> Result<Layout> {
     let omitted: Optimizations = without.parse().map_err(invalid)?;
     it.optimizations = made.fold(it.optimizations, Optimizations::with).without(omitted);
 
-    it.inputs = inputs.iter().map(WaveliftInput::read).collect::<Result<_>>()?;
+    let inputs: Vec<_> = inputs.iter().map(WaveliftInput::read).collect::<Result<_>>()?;
+    it.inputs.retain(|(register, _)| inputs.iter().all(|it| it.0 != *register));
+    it.inputs.extend(inputs);
+    // SAFETY: likewise.
+    it.descriptors =
+        unsafe { array("descriptors", given.descriptors.cast(), given.descriptor_count) }?.into();
     it.outputs =
         outputs.iter().map(|it| Ok((register(it.reg)?, it.word))).collect::<Result<_>>()?;
     it.pointers = pointers.iter().map(|pointer| (pointer.from, pointer.to)).collect();
@@ -358,6 +399,7 @@ pub(crate) unsafe fn read(layout: *const WaveliftLayout) -> Result<Layout> {
     it.places.user_data = given.user_data.read("user_data")?;
     it.places.page_table = given.page_table.read("page_table")?;
     it.places.uniforms = given.uniforms.read("uniforms")?;
+    it.places.images = given.images.into();
     Ok(it)
 }
 
@@ -368,10 +410,27 @@ pub unsafe extern "C" fn wavelift_layout_init(
     size: usize,
     target: *const c_char,
 ) -> WaveliftStatus {
+    // SAFETY: the header's rules.
+    unsafe { wavelift_layout_init_stage(layout, size, target, WAVELIFT_STAGE_COMPUTE, null(), 0) }
+}
+
+/// Likewise for a `WAVELIFT_STAGE_*`, with the wave's size, the workgroup's, the mode and the LDS that
+/// its registers give. The layout points to those too. They also give each user SGPR the word of the
+/// user data that has its number, and the other registers what the hardware would.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavelift_layout_init_stage(
+    layout: *mut WaveliftLayout,
+    size: usize,
+    target: *const c_char,
+    kind: u32,
+    registers: *const WaveliftRegister,
+    register_count: usize,
+) -> WaveliftStatus {
     guard(|| {
         check_size::<WaveliftLayout>("layout", size)?;
+        let stage = WaveliftStage::new(kind, registers, register_count);
         // SAFETY: the header's rules.
-        let it = Layout::new(unsafe { self::target(target) }?);
+        let it = unsafe { stage.read(self::target(target)?) }?;
         let defaults = WaveliftLayout {
             size,
             target,
@@ -400,6 +459,10 @@ pub unsafe extern "C" fn wavelift_layout_init(
             user_data: it.places.user_data.into(),
             page_table: it.places.page_table.into(),
             uniforms: it.places.uniforms.into(),
+            images: it.places.images.into(),
+            descriptors: null(),
+            descriptor_count: 0,
+            stage,
         };
         // SAFETY: the header's rules.
         unsafe { put("layout", layout, &[defaults]) }

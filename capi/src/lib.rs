@@ -9,12 +9,20 @@
 mod boundary;
 mod dispatch;
 mod floats;
+mod images;
 mod layout;
 mod module;
+mod pal;
 mod profile;
+mod stage;
+mod survey;
 
 pub use boundary::*;
 pub use dispatch::*;
+pub use images::*;
 pub use layout::*;
 pub use module::*;
+pub use pal::*;
 pub use profile::*;
+pub use stage::*;
+pub use survey::*;

@@ -5,8 +5,10 @@ use std::ffi::{CString, c_char};
 use wavelift_translator::{Binding, CacheKey, Layout, Module, Profile, Resource, translate};
 
 use crate::boundary::{self, Result, WaveliftStatus, array, c_string, guard, make, one, put};
+use crate::images::{ImageLists, WaveliftDependency, WaveliftImage, WaveliftSampler};
 use crate::layout::{self, WaveliftLayout, WaveliftPlace};
 use crate::profile::WaveliftProfile;
+use crate::stage::WaveliftVarying;
 
 /// The `WaveliftParameters`.
 pub const WAVELIFT_RESOURCE_PARAMETERS: u32 = 1;
@@ -16,6 +18,8 @@ pub const WAVELIFT_RESOURCE_USER_DATA: u32 = 2;
 pub const WAVELIFT_RESOURCE_PAGE_TABLE: u32 = 3;
 /// What `wavelift_uniforms` gives.
 pub const WAVELIFT_RESOURCE_UNIFORMS: u32 = 4;
+/// What `wavelift_constants` gives.
+pub const WAVELIFT_RESOURCE_CONSTANTS: u32 = 5;
 
 /// The size of a cache key.
 pub const WAVELIFT_KEY_BYTES: usize = 32;
@@ -32,7 +36,7 @@ pub struct WaveliftBinding {
     pub bytes: u32,
 }
 
-/// A compute shader with the entry point "main", for Vulkan 1.3. Only the library makes one, and it
+/// A shader with the entry point "main", for Vulkan 1.3. Only the library makes one, and it
 /// owns all that this points to. It may grow at its end.
 #[repr(C)]
 pub struct WaveliftModule {
@@ -54,6 +58,24 @@ pub struct WaveliftModule {
     pub features: *const *const c_char,
     /// How many.
     pub feature_count: usize,
+    /// The views of images that have to be bound.
+    pub images: *const WaveliftImage,
+    /// How many.
+    pub image_count: usize,
+    /// The samplers that have to be bound.
+    pub samplers: *const WaveliftSampler,
+    /// How many.
+    pub sampler_count: usize,
+    /// The fields of descriptors that it was translated for.
+    pub dependencies: *const WaveliftDependency,
+    /// How many.
+    pub dependency_count: usize,
+    /// What a fragment shader reads, by location.
+    pub varyings: *const WaveliftVarying,
+    /// How many.
+    pub varying_count: usize,
+    /// A bit for each colour target that it writes. Any other needs a `colorWriteMask` of zero.
+    pub targets: u32,
 }
 
 /// A module behind what C sees of it.
@@ -62,6 +84,8 @@ pub(crate) struct Owned {
     seen: WaveliftModule,
     pub module: Module,
     lists: (Vec<WaveliftBinding>, Vec<CString>, Vec<*const c_char>),
+    images: ImageLists,
+    varyings: Vec<WaveliftVarying>,
 }
 
 fn binding(&Binding { resource, place, bytes, .. }: &Binding) -> WaveliftBinding {
@@ -70,6 +94,7 @@ fn binding(&Binding { resource, place, bytes, .. }: &Binding) -> WaveliftBinding
         Resource::UserData => WAVELIFT_RESOURCE_USER_DATA,
         Resource::PageTable => WAVELIFT_RESOURCE_PAGE_TABLE,
         Resource::Uniforms => WAVELIFT_RESOURCE_UNIFORMS,
+        Resource::Constants => WAVELIFT_RESOURCE_CONSTANTS,
         _ => unreachable!("no layout from C asks for {resource:?}"),
     };
     WaveliftBinding { resource, place: place.into(), bytes }
@@ -80,6 +105,10 @@ impl Owned {
         let bindings = Vec::from_iter(module.bindings.iter().map(binding));
         let names = Vec::from_iter(module.features.iter().copied().map(c_string));
         let features = Vec::from_iter(names.iter().map(|name| name.as_ptr()));
+        let (images, varyings) = (
+            ImageLists::of(&module),
+            Vec::from_iter(module.varyings.iter().map(WaveliftVarying::from)),
+        );
         let seen = WaveliftModule {
             words: module.words.as_ptr(),
             word_count: module.words.len(),
@@ -90,8 +119,17 @@ impl Owned {
             binding_count: bindings.len(),
             features: features.as_ptr(),
             feature_count: features.len(),
+            images: images.views.as_ptr(),
+            image_count: images.views.len(),
+            samplers: images.samplers.as_ptr(),
+            sampler_count: images.samplers.len(),
+            dependencies: images.dependencies.as_ptr(),
+            dependency_count: images.dependencies.len(),
+            varyings: varyings.as_ptr(),
+            varying_count: varyings.len(),
+            targets: module.targets,
         };
-        Owned { seen, module, lists: (bindings, names, features) }
+        Owned { seen, module, lists: (bindings, names, features), images, varyings }
     }
 }
 

@@ -14,22 +14,13 @@
 #include <xmmintrin.h>
 #endif
 
-#include "../examples/gpu.h"
-
-#define CHECK(condition) check(condition, #condition, __LINE__)
+#include "check.hpp"
 
 namespace {
 
-void check(bool holds, const char *condition, int line) {
-    if (!holds) {
-        std::fprintf(stderr, "line %d: %s\nlast error: %s\n", line, condition, wavelift_last_error());
-        std::exit(EXIT_FAILURE);
-    }
-}
-
 // A new field that took the place of padding would leave the size as it was.
 #define ENDS_WITH(type, field) static_assert(offsetof(type, field) + sizeof(type::field) == sizeof(type))
-ENDS_WITH(WaveliftLayout, uniforms);
+ENDS_WITH(WaveliftLayout, stage);
 ENDS_WITH(WaveliftFeatures, reserved);
 ENDS_WITH(WaveliftEnding, reserved);
 
@@ -298,7 +289,8 @@ void the_callers_float_state_changes_nothing_and_is_kept(const WaveliftProfile *
 
 } // namespace
 
-int main() {
+int main(int count, char **words) {
+    CHECK(count == 2);
     Gpu gpu = gpu_open();
     WaveliftProfile *measured = gpu_measure(&gpu), *assumed;
     must(wavelift_profile_new(&gpu.features, nullptr, 0, 0, &assumed));
@@ -309,6 +301,7 @@ int main() {
     mistakes_are_named(gpu, measured);
     threads_agree_and_keep_their_own_errors(measured);
     the_callers_float_state_changes_nothing_and_is_kept(measured);
+    check_stages(words[1], measured);
     wavelift_profile_free(measured);
     wavelift_profile_free(assumed);
     std::printf("the C interface passes on %s\n", gpu.name);
