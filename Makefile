@@ -15,14 +15,14 @@ PIPELINES ?= --sample 50 --max-code 4096
 KERNELS ?= --pocl
 # The processors that `drift` relates to the solved ones. Each takes about three seconds of CPU time.
 RELATIVES ?= gfx810,gfx9-generic,gfx1013
-SCRIPTS = .ci/run $(wildcard scripts/*.sh)
+SCRIPTS = .ci/run $(wildcard scripts/*.sh) cli/tests/graphics/judge/clrxdisasm
 ATLAS = cli/src/atlas/assets
 # A Node.js that is not Debian's must be told where Debian's modules are.
 ESLINT = NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config $(ATLAS)/eslintrc.json --format unix
 
 .PHONY: help setup build demo embed header test long long-sweep long-division lint drift bench
 .PHONY: long-kernels long-census long-answers long-pipelines long-random long-relatives long-install
-.PHONY: fuzz bench-kernels bench-solver bench-tools
+.PHONY: fuzz census-page long-scenes bench-kernels bench-frames bench-solver bench-tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-15s %s\n", $$1, $$2 }'
@@ -43,12 +43,15 @@ embed: ## Install the C libraries under target/, and run the C example and tests
 header: ## Regenerate the C header
 	WAVELIFT_REGENERATE=1 cargo test --package wavelift-c --test header
 
+census-page: ## Regenerate docs/census.md
+	WAVELIFT_REGENERATE=1 cargo test --package wavelift --test running the_manuals_table
+
 test: ## Run every test
 	@scripts/setup.sh --tests
 	cargo test --workspace
 	scripts/embed.sh dev
 
-long: long-sweep long-division long-kernels long-random long-census long-answers long-pipelines long-relatives long-install ## Run the tests that are too slow for every change
+long: long-sweep long-division long-kernels long-random long-scenes long-census long-answers long-pipelines long-relatives long-install ## Run the tests that are too slow for every change
 
 long-sweep: setup ## Sweep every ALU opcode ten times as long, and without each pass; WAVELIFT_SEED changes the trials
 	WAVELIFT_SCALE=10 $(RUNNING) sweep::
@@ -64,6 +67,10 @@ long-kernels: setup ## Run every build of the test kernels on the device, under 
 long-random: setup ## Compare thousands of random kernels with the host, and each mapping and pass with none
 	WAVELIFT_KERNELS=3000 WAVELIFT_PROGRAMS=30000 WAVELIFT_ON_DEVICE=20 $(RUNNING) random:: --nocapture
 	$(EACH_PASS) WAVELIFT_KERNELS=300 WAVELIFT_PROGRAMS=3000 WAVELIFT_ON_DEVICE=100 $(RUNNING) random::
+
+long-scenes: ## Draw every test scene in every mode for every target
+	@scripts/setup.sh --tests
+	WAVELIFT_SCALE=10 cargo test --profile $(PROFILE) --package wavelift --test graphics scenes::
 
 long-census: build ## Translate every kernel of rocRAND and rocSPARSE, and run spirv-val on each
 	for target in gfx803 gfx900 gfx906 gfx1030; do \
@@ -103,11 +110,15 @@ drift: build ## Check that results/ and the decoder's tables are what the solver
 	$(WAVELIFT) relate --target $(RELATIVES) --check
 	$(WAVELIFT) generate --check
 
-bench: bench-kernels bench-tools bench-solver ## Run every benchmark
+bench: bench-kernels bench-frames bench-tools bench-solver ## Run every benchmark
 
 bench-kernels: ## Time translated kernels beside their twins in GLSL
 	@scripts/setup.sh --bench
 	ROCRAND=$(ROCRAND) ROCSPARSE=$(ROCSPARSE) cargo bench --profile $(PROFILE) --package wavelift --bench kernels -- $(KERNELS)
+
+bench-frames: ## Time the test scenes through ACO and wavelift, beside the same GLSL; FRAMES takes flags
+	@scripts/setup.sh --tests
+	cargo bench --profile $(PROFILE) --package wavelift --bench frames -- $(FRAMES)
 
 bench-solver: setup ## Time the solver against the assembler alone
 	cargo bench --package wavelift-solver

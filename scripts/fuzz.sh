@@ -4,8 +4,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-declare -A input_bytes=([decoder]=32 [objects]=40000 [tables]=20000 [cases]=4096 [translator]=1024)
-(($# > 0)) || set -- decoder objects tables cases translator
+declare -A input_bytes=([decoder]=32 [objects]=40000 [tables]=20000 [cases]=4096 [scenes]=4096 [translator]=1024)
+(($# > 0)) || set -- decoder objects tables cases scenes translator
 for name; do
     [[ -v input_bytes[$name] ]] || {
         echo "error: $name is not one of: ${!input_bytes[*]}" >&2

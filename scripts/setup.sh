@@ -58,8 +58,8 @@ has cargo || fail "install Rust first: https://rustup.rs"
 case ${1:-} in
 "") ;;
 --tests)
-    packages+=(chromium-headless-shell cmake libvulkan-dev)
-    programs+=(c++ cmake)
+    packages+=(chromium-headless-shell cmake libvulkan-dev glslang-tools)
+    programs+=(c++ cmake glslangValidator)
     ;;
 --linters)
     packages+=(shellcheck shfmt eslint node-typescript)

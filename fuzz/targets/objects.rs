@@ -25,6 +25,18 @@ fn hip(flags: &[&str], compressed_version: &str) -> Vec<u8> {
     std::fs::read(output).unwrap()
 }
 
+fn pal() -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, output] = ["source.ll", "output"].map(|name| folder.path().join(name));
+    let functions = ["vs", "ps", "cs", "gs"]
+        .map(|it| format!("define amdgpu_{it} void @{it}() {{ ret void }}\n"));
+    std::fs::write(&source, functions.concat()).unwrap();
+    let mut clang = Command::new(Tool::Compiler.find().unwrap());
+    clang.args(["-c", "-target", "amdgcn--amdpal", "-mcpu=gfx1010", "-nogpulib"]);
+    assert!(clang.args([source, "-o".into(), output.clone()]).status().unwrap().success());
+    std::fs::read(output).unwrap()
+}
+
 fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = vec![hip(&["--offload-device-only"], "3"), hip(&[], "3")];
     for version in ["2", "3"] {
@@ -32,6 +44,7 @@ fn seeds() -> Vec<Vec<u8>> {
     }
     // Version 1 is version 2 without the total size.
     seeds.push([b"CCOB\x01\0", &seeds[2][6..8], &seeds[2][12..]].concat());
+    seeds.push(pal());
     let mut sources = files("objects/tests/sources", "cl");
     sources.push(project("cli/tests/fixtures/digit_names.cl"));
     sources.push(project("cli/tests/running/calls.cl"));
@@ -62,6 +75,9 @@ fn check(object: CodeObject) {
     for symbol in object.symbols() {
         let section = &object.sections()[symbol.section].addresses;
         assert!((section.start..=section.end).contains(&symbol.address));
+    }
+    for shader in told(object.pipeline()).unwrap_or_default().shaders {
+        assert!(shader.code.start <= object.image_size(), "{shader:?}");
     }
     for kernel in object.kernels() {
         assert!(object.bytes(kernel.code.clone()).is_some());
