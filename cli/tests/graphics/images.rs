@@ -3,10 +3,13 @@
 use half::f16;
 use serde_json::{Value, json};
 
-use crate::judge::noise;
+use crate::judge::assets::noise;
 use crate::studio::{Studio, bits, words};
 
 const TARGETS: [&str; 6] = ["gfx700", "gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100"];
+
+/// What an atomic makes of the old value and its operand.
+type Change<T> = fn(T, T) -> T;
 
 /// One wave, in which `%x` and `%y` go from 0 to 7. `body` has the descriptors `%image` and `%sampler`,
 /// and defines the `<4 x float> %result` that goes to `out`.
@@ -125,7 +128,7 @@ fn a_store_saturates_and_a_later_load_sees_it() {
 
 #[test]
 fn each_atomic_gives_the_old_word_and_leaves_the_new() {
-    let kinds: [(&str, fn(u32, u32) -> u32); 13] = [
+    let kinds: [(&str, Change<u32>); 13] = [
         ("swap", |_, it| it),
         ("add", u32::wrapping_add),
         ("sub", u32::wrapping_sub),
@@ -271,7 +274,7 @@ fn packed_transfers_convert_nothing() {
 fn float_atomics_compare_numbers() {
     let (studio, old) = (Studio::new("gfx1010"), |lane: u32| 24.0 - 0.5 * lane as f32);
     studio.write("texels", crate::support::bytes((0..64).map(|lane| old(lane).to_bits())));
-    let kinds: [(&str, fn(f32, f32) -> f32); 3] = [
+    let kinds: [(&str, Change<f32>); 3] = [
         ("fmin v4, v[1:2], s[8:15] dmask:0x1", f32::min),
         ("fmax v4, v[1:2], s[8:15] dmask:0x1", f32::max),
         // The texel has the other zero.

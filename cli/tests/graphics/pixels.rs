@@ -124,7 +124,8 @@ fn a_helper_loads_what_its_neighbour_reads() {
         scene["buffers"] = json!({"numbers": [{"u32": Vec::from_iter(100..164)}]});
         scene["passes"][0]["fragment"]["user_data"] =
             json!([{"buffer": {"name": "numbers", "stride": 4}}]);
-        let opposite = |x: u32, y: u32| 8 * (y ^ 1) + (x ^ 1) + if x % step == 0 { 100 } else { 0 };
+        let opposite =
+            |x: u32, y: u32| 8 * (y ^ 1) + (x ^ 1) + if x.is_multiple_of(step) { 100 } else { 0 };
         studio.expect(
             &scene,
             |x, y| if is_in_half(x, y) { [opposite(x, y), 0, 0, 0] } else { CLEAR },

@@ -187,8 +187,8 @@ pub fn profile() -> &'static Value {
     static PROFILE: OnceLock<Value> = OnceLock::new();
     PROFILE.get_or_init(|| {
         let folder = Folder::new();
-        folder.write("end.s", "s_endpgm");
-        folder.wavelift("translate end.s -o end.spv --json").json()["profile"].take()
+        folder.write("end", bytes([0xbf81_0000]));
+        folder.wavelift("translate --raw end -o end.spv --json").json()["profile"].take()
     })
 }
 

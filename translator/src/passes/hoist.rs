@@ -39,7 +39,7 @@ pub(crate) fn hoist(function: &Function) -> Option<(Function, Constants)> {
     }
     let denied = hoister.denied.into_inner().into_iter().map(|it| invariants.step(it)).collect();
     (words.len() <= MAX_WORDS)
-        .then(|| (marked, Constants { preamble: invariants.preamble, words, denied }))
+        .then_some((marked, Constants { preamble: invariants.preamble, words, denied }))
 }
 
 struct Hoister<'a> {

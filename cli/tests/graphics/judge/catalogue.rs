@@ -48,8 +48,10 @@ fn targets(names: &[&str]) -> Value {
     json!({"targets": Vec::from_iter(names.iter().map(|it| json!({"texture": it})))})
 }
 
-/// Each fills in a new scene.
-pub const SCENES: &[(&str, fn(Scene) -> Scene)] = &[
+/// What fills in a new scene.
+type Fill = fn(Scene) -> Scene;
+
+pub const SCENES: &[(&str, Fill)] = &[
     ("triangle", |it| it.color(Step).pass("triangle", json!({}))),
     ("hashes", |it| it.result("color", WORDS, Bits).pass("hashes", json!({}))),
     ("flat", |it| {
