@@ -113,6 +113,7 @@ impl<'a> Renderer<'a> {
             Some(Ending::Faulted(fault)) => {
                 Error::Fault { fault, near: self.space.describe(fault.address) }
             }
+            Some(Ending::Lost(bets)) => Error::Lost(bets),
             _ => return Ok(()),
         };
         Err(in_shader(it.pass, it.kind, error))
