@@ -1,5 +1,7 @@
 # `make` lists the targets. PROFILE=dev builds faster and runs slower.
 PROFILE ?= release
+# What `build` compiles.
+CARGO_FLAGS ?= --package wavelift
 WAVELIFT = cargo run --quiet --profile $(PROFILE) --package wavelift --
 RUNNING = cargo test --profile $(PROFILE) --package wavelift --test running --
 # Tests then leave out each optimisation in turn, and not just one.
@@ -11,6 +13,7 @@ ROCSPARSE = "$$(scripts/library.sh $(LIBRARIES) librocsparse0)"
 CENSUS = scripts/census.sh $(WAVELIFT) census
 # The kernels whose pipelines are built. A GPU can take `--sample 300 --largest 20`.
 PIPELINES ?= --sample 50 --max-code 4096
+MESA = $(CURDIR)/target/newer-lavapipe
 # The kernel benchmark's flags; `--help` lists them.
 KERNELS ?= --pocl
 # The processors that `drift` relates to the solved ones. Each takes about three seconds of CPU time.
@@ -22,7 +25,7 @@ ESLINT = NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config $(ATLAS)/esli
 
 .PHONY: help setup build demo embed header test long long-sweep long-division lint drift bench
 .PHONY: long-kernels long-census long-answers long-pipelines long-random long-relatives long-install
-.PHONY: fuzz census-page long-scenes bench-kernels bench-frames bench-solver bench-tools
+.PHONY: fuzz census-page long-scenes long-lavapipe bench-kernels bench-frames bench-solver bench-tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-15s %s\n", $$1, $$2 }'
@@ -31,7 +34,7 @@ setup: ## Install what is missing (on Debian), or say what to install
 	@scripts/setup.sh
 
 build: setup ## Build the wavelift binary
-	cargo build --profile $(PROFILE) --package wavelift
+	cargo build --profile $(PROFILE) $(CARGO_FLAGS)
 
 demo: build ## Solve VOP3, regenerate the decoder, then run a compiled kernel and check it
 	@scripts/demo.sh $(WAVELIFT)
@@ -51,7 +54,7 @@ test: ## Run every test
 	cargo test --workspace
 	scripts/embed.sh dev
 
-long: long-sweep long-division long-kernels long-random long-scenes long-census long-answers long-pipelines long-relatives long-install ## Run the tests that are too slow for every change
+long: long-sweep long-division long-kernels long-random long-scenes long-lavapipe long-census long-answers long-pipelines long-relatives long-install ## Run the tests that are too slow for every change
 
 long-sweep: setup ## Sweep every ALU opcode ten times as long, and without each pass; WAVELIFT_SEED changes the trials
 	WAVELIFT_SCALE=10 $(RUNNING) sweep::
@@ -71,6 +74,14 @@ long-random: setup ## Compare thousands of random kernels with the host, and eac
 long-scenes: ## Draw every test scene in every mode for every target
 	@scripts/setup.sh --tests
 	WAVELIFT_SCALE=10 cargo test --profile $(PROFILE) --package wavelift --test graphics scenes::
+
+# Newer lavapipes fuse Fma and flush denormals, and Debian's does neither, so each takes the translator
+# down other paths.
+long-lavapipe: ## Run the execution tests on conda-forge's lavapipe; FILTER names some
+	@scripts/setup.sh --tests
+	micromamba create --quiet --yes --prefix $(MESA) --channel conda-forge mesa-lavapipe=26.2
+	VK_ICD_FILENAMES=$$(echo $(MESA)/share/vulkan/icd.d/lvp_icd.*.json) \
+		cargo test --workspace --test running --test graphics -- $(FILTER)
 
 long-census: build ## Translate every kernel of rocRAND and rocSPARSE, and run spirv-val on each
 	for target in gfx803 gfx900 gfx906 gfx1030; do \
@@ -97,7 +108,7 @@ lint: ## Check formatting and the packages, and run clippy and the linters of th
 	@scripts/setup.sh --linters
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- --deny warnings
-	cargo clippy --package wavelift --test libraries -- --deny warnings
+	cargo clippy --workspace --test libraries -- --deny warnings
 	rustfmt --check --edition 2024 fuzz/src/*.rs fuzz/targets/*.rs
 	shellcheck $(SCRIPTS)
 	shfmt --diff --indent 4 $(SCRIPTS)

@@ -18,6 +18,7 @@ include(GNUInstallDirs)
 
 set(WAVELIFT_PROFILE release CACHE STRING "Cargo's profile")
 set(WAVELIFT_CARGO_FLAGS "" CACHE STRING "More flags for cargo build")
+separate_arguments(cargo_flags NATIVE_COMMAND "${WAVELIFT_CARGO_FLAGS}")
 string(REGEX REPLACE "^dev$" debug folder "${WAVELIFT_PROFILE}")
 set(built "${built}/${folder}")
 
@@ -37,7 +38,7 @@ endif()
 
 set(here "${CMAKE_CURRENT_BINARY_DIR}")
 add_custom_target(wavelift_cargo ALL
-    COMMAND "${CARGO}" build --locked --package wavelift-c --profile ${WAVELIFT_PROFILE} ${WAVELIFT_CARGO_FLAGS}
+    COMMAND "${CARGO}" build --locked --package wavelift-c --profile ${WAVELIFT_PROFILE} ${cargo_flags}
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/${static}" "${here}/${static}"
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/${linked}" "${here}/${shared}"
     BYPRODUCTS "${here}/${static}" "${here}/${shared}"
