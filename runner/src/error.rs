@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use wavelift_translator::interface::Fault;
-use wavelift_translator::{Optimizations, Unsuited};
+use wavelift_translator::{Optimizations, Unreadable, Unsuited};
 
 /// Why there is no result.
 #[derive(Debug, thiserror::Error)]
@@ -68,6 +68,17 @@ pub enum Error {
     Fault {
         /// The access.
         fault: Fault,
+        /// Where that is, relative to the nearest buffer.
+        near: Option<String>,
+    },
+    /// The way to a shader's descriptors leads out of the guest's memory.
+    #[error(
+        "its descriptors cannot be read: {word}{}",
+        .near.as_ref().map(|near| format!(" ({near})")).unwrap_or_default()
+    )]
+    Descriptors {
+        /// What is missing.
+        word: Unreadable,
         /// Where that is, relative to the nearest buffer.
         near: Option<String>,
     },

@@ -55,6 +55,24 @@ fn a_code_object_is_drawn_with_y_downwards() {
 }
 
 #[test]
+fn the_manuals_examples_draw() {
+    let studio = Studio::new("gfx900");
+    let triangle = studio.llc(include_str!("../../../docs/triangle.ll"), &[]);
+    let shaders = studio.llc(include_str!("../../../capi/examples/shaders.ll"), &[]);
+    let (_, rest) = include_str!("../../../docs/scenes.md").split_once("```json").unwrap();
+    studio.write("scene.json", rest.split_once("```").unwrap().0.replace("shaders.o", &shaders));
+    studio.wavelift(&format!("render {triangle} -o triangle.png")).succeeds();
+    studio.wavelift("render scene.json -o frame.png --save color=frame.bin").succeeds();
+    // The centre is half red, a quarter green and a quarter blue, under the tint.
+    let frame = studio.read("frame.bin");
+    let centre = &frame[4 * (240 * 640 + 320)..][..4];
+    assert!(centre.iter().zip([127, 51, 51, 255]).all(|(a, b)| a.abs_diff(b) <= 1), "{centre:?}");
+    studio
+        .wavelift(&format!("render {shaders} -o bare.png"))
+        .fails(1, &["descriptors cannot be read", "a scene file gives"]);
+}
+
+#[test]
 fn a_comparison_counts_pixels_and_marks_them() {
     let studio = Studio::new("gfx900");
     let render =

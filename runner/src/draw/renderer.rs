@@ -195,11 +195,9 @@ impl<'a> Renderer<'a> {
         guest.image = image;
 
         let survey = Survey::of(&shader.words, &layout)?;
-        let contents = survey.read(&guest).map_err(|error| {
-            let near =
-                space.describe(error.address).map(|it| format!(" ({it})")).unwrap_or_default();
-            Error::Unmodelled(format!("its descriptors cannot be read: {error}{near}"))
-        })?;
+        let contents = survey
+            .read(&guest)
+            .map_err(|word| Error::Descriptors { word, near: space.describe(word.address) })?;
         survey.specialize(&mut layout, &contents);
         let (program, module, constants) = loop {
             let program = Program::lift_for(&shader.words, &layout, self.profile)?;

@@ -29,6 +29,9 @@ Examples:
   wavelift render triangle.o --vertices 3 --size 256x256 -o triangle.png
   wavelift render scene.json -o frame.png --compare reference.png --tolerance 1";
 
+const SCENES: &str =
+    "a scene file gives a shader its user data, buffers and textures; see docs/scenes.md";
+
 #[derive(Args)]
 pub struct Render {
     /// A PAL code object with a vertex and a fragment shader, or a scene file named *.json
@@ -211,11 +214,10 @@ fn explain(frame: &Frame, error: Error) -> anyhow::Error {
                 fault.offset,
                 Error::Fault { fault, near }
             );
-            explained(
-                reason,
-                None,
-                "a scene file gives a shader its user data, buffers and textures; see docs/scenes.md",
-            )
+            explained(reason, None, SCENES)
+        }
+        (error @ Error::Descriptors { .. }, _) => {
+            explained(format!("{name}: {error}"), None, SCENES)
         }
         (
             Error::Translation(wavelift_translator::Error::Refused(refused)),
