@@ -71,6 +71,8 @@ pub(crate) struct Access {
     pub starts_line: bool,
     /// It is another way to make the access before it, for the lanes that did not make that.
     pub is_alternative: bool,
+    /// Where an invocation of a vertex or a pixel carries several lanes, whose scratch memory it is.
+    pub bank: u8,
 }
 
 impl Access {
@@ -84,6 +86,7 @@ impl Access {
             offset: 0,
             starts_line: false,
             is_alternative: false,
+            bank: 0,
         }
     }
 }

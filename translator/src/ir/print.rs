@@ -17,6 +17,9 @@ impl Display for Access {
         if self.offset > 0 {
             write!(f, ", +{}", self.offset)?;
         }
+        if self.bank > 0 {
+            write!(f, ", bank {}", self.bank)?;
+        }
         let notes = [(self.starts_line, ", starts a line"), (self.is_alternative, ", alternative")];
         notes.iter().filter(|(holds, _)| *holds).try_for_each(|(_, note)| f.write_str(note))
     }

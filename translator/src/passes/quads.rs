@@ -9,8 +9,8 @@ use super::rebuild::{Rewrite, rebuild, simplify};
 use super::spread::{Parts, Spread, spread};
 use crate::Error;
 use crate::ir::{
-    BlockId, Builder, Function, Given, Incoming, Input, Neighbour, Node, Op, QUAD, Scope, Scopes,
-    Traits, Type, Value, evaluate,
+    Access, BlockId, Builder, Function, Given, Incoming, Input, Neighbour, Node, Op, QUAD, Scope,
+    Scopes, Space, Traits, Type, Value, evaluate,
 };
 use crate::lift::limits;
 
@@ -236,7 +236,11 @@ impl Groups<'_> {
                 let first = slot - slot % count;
                 self.among(copy, node.arguments()[0], first..first + count, operand(1))
             }
-            _ => ir.push(node.map_arguments(|it| copy.get(it, slot))),
+            op => {
+                let mut own = node.map_arguments(|it| copy.get(it, slot));
+                own.op = in_bank(op, slot as u8);
+                ir.push(own)
+            }
         }
     }
 }
@@ -255,6 +259,16 @@ impl Spread for Groups<'_> {
             Spare::Constant(bits) => copy.ir.constant(self.function[old].ty, bits),
             _ => copy.get(old, 0),
         }
+    }
+}
+
+/// Each lane has scratch memory of its own, in which compilers keep their spilled scalar registers.
+fn in_bank(op: Op, bank: u8) -> Op {
+    match op {
+        Op::GuestLoad(it) if it.space == Space::Private => Op::GuestLoad(Access { bank, ..it }),
+        Op::Load(it) if it.space == Space::Private => Op::Load(Access { bank, ..it }),
+        Op::Store(it) if it.space == Space::Private => Op::Store(Access { bank, ..it }),
+        _ => op,
     }
 }
 

@@ -4,21 +4,23 @@ use spirv::{Capability, MemoryAccess, MemorySemantics, Op as Spv, StorageClass, 
 
 use super::wave::{Mapping, with_constant};
 use super::writer::{Shape, Writer};
-use crate::ir::{Access, Atomic, Footprint, Scope, Sharing, Space, Type, Width};
+use crate::ir::{Access, Atomic, Footprint, Function, Scope, Sharing, Space, Type, Width};
 
 /// The variables that hold LDS and scratch, in words. Narrower pieces have been legalized away.
 pub(super) struct Arrays {
     lds: Word,
-    /// For each slot.
+    /// For each slot, or each bank. Code with banks has one slot.
     scratch: Vec<Word>,
 }
 
 impl Arrays {
-    pub fn new(out: &mut Writer, footprint: &Footprint, slots: u32) -> Self {
+    pub fn new(out: &mut Writer, function: &Function, footprint: &Footprint, slots: u32) -> Self {
+        let banks = function.values().filter_map(|(_, node)| Some(node.op.access()?.bank));
+        let count = slots + u32::from(banks.max().unwrap_or(0));
         let (lds, scratch) = (footprint.lds_bytes / 4, footprint.scratch_bytes / 4);
         Arrays {
             lds: if lds > 0 { out.shared(Shape::Array(lds)) } else { 0 },
-            scratch: (0..slots).filter(|_| scratch > 0).map(|_| out.local_array(scratch)).collect(),
+            scratch: (0..count).filter(|_| scratch > 0).map(|_| out.local_array(scratch)).collect(),
         }
     }
 
@@ -31,7 +33,10 @@ impl Arrays {
     ) -> Memory<'a> {
         let array = match access.space {
             Space::Local => Some((StorageClass::Workgroup, self.lds)),
-            Space::Private => Some((StorageClass::Function, self.scratch[slot as usize])),
+            Space::Private => Some((
+                StorageClass::Function,
+                self.scratch[slot as usize + usize::from(access.bank)],
+            )),
             Space::Host | Space::Global => None,
         };
         Memory { mapping, access, array, has_barriers }

@@ -230,7 +230,7 @@ pub(crate) fn emit(
         next_block: out.local(Type::U32),
         has_guards: footprint.has_loose_barriers || statements.iter().any(Statement::has_guard),
         loops: Vec::new(),
-        arrays: Arrays::new(&mut out, footprint, mapping.slots()),
+        arrays: Arrays::new(&mut out, function, footprint, mapping.slots()),
         rounds: footprint.has_loose_barriers.then(|| Rounds::new(&mut out)),
         inputs,
         images,
