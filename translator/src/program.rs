@@ -10,7 +10,8 @@ use crate::passes::{Executor, Observes};
 use crate::spirv::{self, Linkage, Module, Unsuited};
 use crate::trace::Trace;
 use crate::{
-    Error, Layout, Mapping, Optimization, Optimizations, Profile, Refused, Uniforms, lift, passes,
+    Error, Layout, Mapping, Optimization, Optimizations, Profile, Refused, Stage, Uniforms, lift,
+    passes,
 };
 
 /// Translates machine code for a device. The same arguments always give the same module.
@@ -80,6 +81,9 @@ impl Program {
             }
             function = stages.pass("mapped", passes::follow_unavailable(function).map_err(refuse)?);
             footprint.waves = 1;
+        }
+        if let Stage::Fragment(fragment) = &layout.stage {
+            fragment.check_depth(&function).map_err(Error::Unmodelled)?;
         }
         spirv::check_offsets(&function).map_err(refuse)?;
         if footprint.waves > 1 {

@@ -150,6 +150,10 @@ impl<'a> Renderer<'a> {
                     let formats =
                         draw.targets.iter().map(|it| self.frame.textures[it.texture].view.format);
                     fragment.targets = formats.map(|it| it.number()).collect();
+                    let mut all =
+                        (draw.targets.iter().map(|it| it.texture)).chain(draw.depth.map(|it| it.0));
+                    fragment.has_one_sample =
+                        all.all(|it| self.frame.textures[it].view.samples == 1);
                 }
                 _ => {}
             }

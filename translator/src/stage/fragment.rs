@@ -1,7 +1,7 @@
 //! The fragment stage.
 
 use super::{Interpolation, Number, check_bits};
-use crate::ir::Missing;
+use crate::ir::{Function, Given, Input, Missing, Op};
 use crate::mode::Field;
 
 // The fields of SPI_PS_INPUT_CNTL_n. With the top bit of the first, the attribute is a constant.
@@ -27,7 +27,6 @@ const UNMODELLED_CONTROL: u32 = 0x0081_0086;
 
 // Those of SPI_PS_INPUT_ENA.
 const AT_SAMPLES: u32 = 0x11;
-const DEPTH: u32 = 0x400;
 
 /// What a fragment shader's surroundings are.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +50,8 @@ pub struct Fragment {
     pub target_mask: Option<u32>,
     /// The first bit of `DB_ALPHA_TO_MASK`: the host's pipeline has `alphaToCoverageEnable`. At first not.
     pub alpha_to_mask: bool,
+    /// The host's pipeline is known to have one sample, which is at the pixel's centre. At first not.
+    pub has_one_sample: bool,
     /// What each colour target holds, by its number, which is its location. Exports beyond
     /// them are dropped. At first there are eight, of floats.
     pub targets: Vec<Number>,
@@ -100,6 +101,7 @@ impl Fragment {
             depth_control: None,
             target_mask: None,
             alpha_to_mask: false,
+            has_one_sample: false,
             targets: vec![Number::Float; 8],
         }
     }
@@ -175,7 +177,32 @@ impl Fragment {
     /// Whether it wants the pixel's position where Vulkan may give the sample's.
     pub(crate) fn needs_centre(&self) -> bool {
         self.input_enable & AT_SAMPLES != 0
+            && !self.has_one_sample
             && POSITION_AT_SAMPLE.read(self.barycentric_control) == 0
+    }
+
+    /// Vulkan runs a shader for each sample only if it interpolates there. Compilers also enable the
+    /// sample's pair where none is needed.
+    pub(crate) fn check_depth(&self, function: &Function) -> Result<(), String> {
+        use Interpolation::{LinearSample, PerspectiveSample};
+        let reads = |is_it: fn(Given) -> bool| {
+            let operands = function.values().flat_map(|(_, node)| node.arguments());
+            let passed = function.reverse_postorder().into_iter().flat_map(|block| {
+                function[block].terminator.edges().iter().flat_map(|it| &it.arguments)
+            });
+            (operands.chain(passed))
+                .any(|&it| matches!(function[it].op, Op::Input(Input::Given(it)) if is_it(it)))
+        };
+        if self.needs_centre()
+            && reads(|it| matches!(it, Given::Position(2 | 3)))
+            && reads(|it| matches!(it, Given::Parameter(_, PerspectiveSample | LinearSample)))
+        {
+            return Err(
+                "Vulkan does not give Z or W at the pixel's centre to a shader of each sample"
+                    .into(),
+            );
+        }
+        Ok(())
     }
 
     pub(crate) fn has_position_at_corner(&self) -> bool {
@@ -205,12 +232,6 @@ impl Fragment {
         check_bits("SPI_PS_INPUT_ADDR", self.input_address, u16::MAX.into())?;
         if self.input_enable & !self.input_address != 0 {
             return Err("SPI_PS_INPUT_ENA has a bit that SPI_PS_INPUT_ADDR lacks".into());
-        }
-        if self.needs_centre() && self.input_enable & DEPTH != 0 {
-            return Err(
-                "Vulkan does not give the depth at the pixel's centre to a shader of each sample"
-                    .into(),
-            );
         }
         for (number, &control) in self.attributes.iter().enumerate() {
             let modelled = all(&[PARAMETER, IS_CONSTANT, CONSTANT, IS_FLAT]);
