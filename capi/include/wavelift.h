@@ -628,6 +628,10 @@ typedef struct WaveliftPalShader {
   uint32_t text[2];
   // Likewise.
   uint32_t scratch_bytes;
+  // Likewise.
+  const struct WaveliftPointer *pointers;
+  // Likewise.
+  size_t pointer_count;
 } WaveliftPalShader;
 
 // What a Vulkan device says of itself, and has enabled.

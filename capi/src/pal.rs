@@ -6,6 +6,7 @@ use wavelift_objects::{CodeObject, HardwareStage};
 use wavelift_translator::{StageKind, StageRegisters, Target};
 
 use crate::boundary::{self, Result, WaveliftStatus, array, c_string, invalid, make};
+use crate::layout::WaveliftPointer;
 use crate::stage::{WaveliftRegister, stage_kind};
 
 /// Offsets in the code have to fit a fault's report.
@@ -32,12 +33,16 @@ pub struct WaveliftPalShader {
     pub text: [u32; 2],
     /// Likewise.
     pub scratch_bytes: u32,
+    /// Likewise.
+    pub pointers: *const WaveliftPointer,
+    /// Likewise.
+    pub pointer_count: usize,
 }
 
 #[repr(C)]
 struct OwnedShader {
     seen: WaveliftPalShader,
-    lists: (CString, Vec<u32>, Vec<WaveliftRegister>),
+    lists: (CString, Vec<u32>, Vec<WaveliftRegister>, Vec<WaveliftPointer>),
 }
 
 fn read(file: &[u8], kind: StageKind, address: u64) -> Result<OwnedShader> {
@@ -62,6 +67,9 @@ fn read(file: &[u8], kind: StageKind, address: u64) -> Result<OwnedShader> {
     let registers = Vec::from_iter(
         pipeline.registers.iter().map(|(&number, &value)| WaveliftRegister { number, value }),
     );
+    let pointers = Vec::from_iter(
+        object.pointers().map(|(from, to)| WaveliftPointer { from: from as u32, to: to as u32 }),
+    );
     let name = c_string(target.name());
     let seen = WaveliftPalShader {
         target: name.as_ptr(),
@@ -72,8 +80,10 @@ fn read(file: &[u8], kind: StageKind, address: u64) -> Result<OwnedShader> {
         entry: shader.code.start as u32,
         text: [text.start as u32, text.end as u32],
         scratch_bytes: shader.scratch_bytes,
+        pointers: pointers.as_ptr(),
+        pointer_count: pointers.len(),
     };
-    Ok(OwnedShader { seen, lists: (name, words, registers) })
+    Ok(OwnedShader { seen, lists: (name, words, registers, pointers) })
 }
 
 /// Reads the shader for a `WAVELIFT_STAGE_*` from the bytes of an ELF file. `address` is where the guest

@@ -100,7 +100,7 @@ pub struct MovableImage<'a> {
     /// Each eight bytes of data that point into the image, with the address that they hold. The
     /// image's own address has to be added to them.
     pub pointers: Vec<(u64, u64)>,
-    /// The other relocations whose value depends on the image's address. Compilers emit none.
+    /// The other relocations whose value depends on the image's address. Compilers emit them only for PAL.
     pub unmovable: Vec<&'a Relocation>,
 }
 
@@ -118,7 +118,7 @@ impl CodeObject {
     }
 
     /// The object as it is in memory once loaded at `base`, indexed by address. Compilers' code
-    /// is the same at any base; pointers in data are not. Kernels assume a base aligned to 4 KiB.
+    /// is the same at any base, unless it is for PAL; pointers in data are not. Kernels assume a base aligned to 4 KiB.
     pub fn image(&self, base: u64) -> Result<Vec<u8>, Error> {
         let undefined = |Relocation { symbol, address, .. }: &Relocation| {
             Err(Error::Undefined { symbol: symbol.clone(), address: *address })
@@ -178,6 +178,36 @@ impl CodeObject {
         pointers.sort_unstable();
         pointers.dedup();
         Ok(MovableImage { bytes, pointers, unmovable })
+    }
+
+    /// Each place that holds an address of the image, or its low word, with that address.
+    pub fn pointers(&self) -> impl Iterator<Item = (u64, u64)> {
+        use RelocationKind::{Abs32, Abs32Lo, Abs64, Relative64};
+        self.relocations().iter().filter_map(|it| match (it.kind, it.referent) {
+            (Abs32 | Abs32Lo | Abs64, Referent::Image(to)) => {
+                Some((it.address, to.wrapping_add_signed(it.addend)))
+            }
+            (Relative64, _) => Some((it.address, it.addend as u64)),
+            _ => None,
+        })
+    }
+
+    /// PAL's tables have no addends, and leave each in the place that is patched. Both halves of an
+    /// address hold the whole of it.
+    pub(crate) fn implicit_addend(&self, kind: RelocationKind, address: u64) -> Result<i64, Error> {
+        use RelocationKind::*;
+        let what = || format!("{kind} for address {address:#x} of the code object");
+        let bytes = |count| self.bytes(address..address.checked_add(count)?);
+        let addend = match kind {
+            Abs64 | Rel64 | Relative64 => {
+                bytes(8).and_then(<[u8]>::first_chunk).map(|&it| i64::from_le_bytes(it))
+            }
+            Rel16 => return Err(self.place.unsupported(format_args!("{} with no addend", what()))),
+            // Loading refuses it.
+            Unknown(_) => Some(0),
+            _ => bytes(4).and_then(<[u8]>::first_chunk).map(|&it| i32::from_le_bytes(it).into()),
+        };
+        addend.ok_or_else(|| self.place.malformed(what(), "it is outside every section"))
     }
 
     /// One sorted key for each symbol that is reached through the global offset table.

@@ -218,8 +218,8 @@ pub struct Layout {
     pub entry: u32,
     /// The offsets that hold code, and not data.
     pub text: Range<u32>,
-    /// Places among the words that hold the address of some other place once they are loaded, both
-    /// as offsets in bytes. Only through these can a computed call find code that no instruction
+    /// Places among the words that hold the address of some other place, or its low word, once they are
+    /// loaded, both as offsets in bytes. Only through these can a computed call find code that no instruction
     /// names.
     pub pointers: Vec<(u32, u32)>,
     /// Bytes of LDS that a workgroup has, with those that the launch adds.

@@ -21,7 +21,7 @@ use super::shaders::{self, StageChoice};
 use super::stages::StageFlags;
 use crate::files::{self, keep_source};
 use crate::input::{Input, InputOptions, demangle};
-use crate::outcome::{Outcome, not_done};
+use crate::outcome::{Outcome, explained, not_done};
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -186,6 +186,14 @@ impl Translate {
             (None, &[only]) => only,
             _ => bail!("{} has several shaders; --stage chooses one", self.file.display()),
         };
+        // Only a frame gives the code an address, which its literals may need.
+        image.layout(image.object().text()).map_err(|error| {
+            explained(
+                error,
+                None,
+                "`wavelift render --dump` translates shaders where they are loaded",
+            )
+        })?;
         let mut layout = shaders::layout(image.object(), kind).map_err(failure)?;
         if let (Stage::Vertex(vertex), true) =
             (&mut layout.stage, stages.contains(&StageKind::Fragment))

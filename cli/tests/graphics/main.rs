@@ -1,6 +1,7 @@
 //! Vertex and fragment shaders, and images.
 
 mod commands;
+mod compiled;
 mod images;
 mod judge;
 mod pixels;

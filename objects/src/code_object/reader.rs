@@ -39,7 +39,7 @@ impl CodeObject {
         reader.check_sections_fit()?;
         reader.sections(&mut object)?;
         object.symbols = reader.symbols(&object.sections)?;
-        object.relocations = reader.relocations()?;
+        object.relocations = reader.relocations(&object)?;
         object.notes = reader.notes()?;
         if matches!(object.abi, Abi::Hsa { .. }) {
             object.kernels = kernel::find(&object)?;
@@ -217,7 +217,7 @@ impl<'a> Reader<'a> {
         Ok(owned.collect())
     }
 
-    fn relocations(&mut self) -> Result<Vec<Relocation>, Error> {
+    fn relocations(&mut self, object: &CodeObject) -> Result<Vec<Relocation>, Error> {
         let tables = [self.symbol_table(elf::SHT_SYMTAB)?, self.symbol_table(elf::SHT_DYNSYM)?];
         let mut relocations = Vec::new();
         for section in self.table.iter() {
@@ -230,9 +230,12 @@ impl<'a> Reader<'a> {
             let place = self.place_of(section);
             let damaged =
                 |why: &dyn std::fmt::Display| place.malformed("the relocation table", why);
-            let Some((rows, link)) = section.rela(LE, self.bytes()).map_err(|e| damaged(&e))?
-            else {
-                return Err(place.unsupported("a relocation table that is not SHT_RELA"));
+            let explicit = section.rela(LE, self.bytes()).map_err(|e| damaged(&e))?;
+            let implicit = section.rel(LE, self.bytes()).map_err(|e| damaged(&e))?;
+            let (rows, link) = match (explicit, implicit) {
+                (Some((rows, link)), _) => (Cow::Borrowed(rows), link),
+                (_, Some((rows, link))) => (rows.iter().map(|&it| it.into()).collect(), link),
+                _ => return Err(place.unsupported("a packed relocation table")),
             };
             let symbols = tables.iter().find(|table| table.section() == link);
             for row in rows.iter().filter(|row| row.r_type(LE, false) != 0) {
@@ -241,13 +244,13 @@ impl<'a> Reader<'a> {
                     (Some(index), Some(symbols)) => self.referent(symbols, index, place)?,
                     (Some(_), None) => return Err(damaged(&"it has no symbol table")),
                 };
-                relocations.push(Relocation {
-                    address: start.wrapping_add(row.r_offset(LE)),
-                    kind: RelocationKind::from_number(row.r_type(LE, false)),
-                    symbol,
-                    referent,
-                    addend: row.r_addend(LE),
-                });
+                let address = start.wrapping_add(row.r_offset(LE));
+                let kind = RelocationKind::from_number(row.r_type(LE, false));
+                let addend = match explicit {
+                    Some(_) => row.r_addend(LE),
+                    None => object.implicit_addend(kind, address)?,
+                };
+                relocations.push(Relocation { address, kind, symbol, referent, addend });
             }
         }
         relocations.sort_by_key(|relocation| relocation.address);

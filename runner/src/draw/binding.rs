@@ -95,7 +95,9 @@ pub(super) fn of_texture(
         ),
     ];
     match misfits.into_iter().find(|it| it.0) {
-        Some((_, what)) => Err(format!("the texture `{name}` does not have its {what}")),
+        Some((_, what)) => {
+            Err(format!("the texture `{name}` does not have the {what} that the descriptor says"))
+        }
         None => Ok(ViewSpec { texture, view, view_type, is_storage }),
     }
 }

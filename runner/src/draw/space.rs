@@ -57,6 +57,23 @@ impl Space {
         Ok(place)
     }
 
+    /// Puts a few bytes at the base, unless others are there, and gives their address.
+    pub(crate) fn add_lowest(&mut self, name: &str, bytes: &[u8]) -> Result<u64, Error> {
+        let lowest = self.base..self.base + bytes.len() as u64;
+        let address = match self.regions.first().filter(|it| it.1.start == self.base) {
+            Some((_, there)) if self.contents(there) != bytes => {
+                self.reserve(name, bytes.len() as u64)?.start
+            }
+            Some(_) => self.base,
+            None => {
+                self.regions.insert(0, (name.into(), lowest));
+                self.base
+            }
+        };
+        self.write(address, bytes);
+        Ok(address)
+    }
+
     /// Fills what has been reserved.
     pub fn write(&mut self, address: u64, bytes: &[u8]) {
         self.bytes[(address - self.base) as usize..][..bytes.len()].copy_from_slice(bytes);
@@ -99,7 +116,9 @@ impl Space {
 
     /// Where an address is, if it is near a region.
     pub(crate) fn describe(&self, address: u64) -> Option<String> {
-        let is_near = |it: &Range<u64>| (it.start - GAP / 2..it.end + GAP / 2).contains(&address);
+        let is_near = |it: &Range<u64>| {
+            (it.start.saturating_sub(GAP / 2)..it.end + GAP / 2).contains(&address)
+        };
         let (name, place) = self.regions.iter().find(|it| is_near(&it.1))?;
         let (byte, size) = (address.wrapping_sub(place.start) as i64, place.end - place.start);
         Some(format!("byte {byte} of {name}, which has {size} bytes"))

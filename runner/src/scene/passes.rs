@@ -98,7 +98,10 @@ impl PassEntry {
             }
         };
         let shaders = self.shaders().map(|(kind, it)| {
-            within(format_args!("the {} shader", kind.name()), it.build(kind, frame, files))
+            within(
+                format_args!("the {} shader", kind.name()),
+                it.build((kind, self.grid), frame, files),
+            )
         });
         Ok(Pass { shaders: shaders.collect::<Result<_, _>>()?, work, foreign: None })
     }

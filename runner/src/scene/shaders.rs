@@ -13,6 +13,7 @@ use super::{Files, Item, Word, unknown, wrong};
 use crate::Error;
 use crate::draw::{Frame, Shader, StageKind};
 
+const COMPUTE_INPUTS: &str = "COMPUTE_PGM_RSRC2";
 const MAX_USER_WORDS: usize = 32;
 /// Offsets in the code have to fit a fault's report.
 const MAX_CODE_BYTES: u64 = 1 << 29;
@@ -73,6 +74,11 @@ pub fn stage_layout(
         None if !object.kernels().is_empty() => {
             return wrong("its file has kernels, which `wavelift run` is for");
         }
+        None if !registers.describe(kind) && object.abi() == Abi::Pal => {
+            return wrong(
+                "its file has no PAL metadata in MessagePack, and the older list of registers is not read; a scene's `registers` can give them",
+            );
+        }
         None if !registers.describe(kind) => {
             return wrong(
                 "its file is no PAL object, so `registers` has to give the stage's PGM_RSRC1, with its float mode",
@@ -84,8 +90,32 @@ pub fn stage_layout(
         return Err(Error::Limit(format!("the code takes over {} MiB", MAX_CODE_BYTES >> 20)));
     }
     (layout.entry, layout.text) = (entry as u32, text.start as u32..text.end as u32);
+    layout.pointers = object.pointers().map(|(from, to)| (from as u32, to as u32)).collect();
     layout.scratch_bytes = own.map_or(0, |it| it.scratch_bytes);
     Ok(layout)
+}
+
+/// `llc` enables only the ids that code takes through intrinsics, and not those that are its arguments.
+/// They would be read as zeros.
+fn check_ids(layout: &Layout, grid: [u32; 3]) -> Result<(), Error> {
+    let has = |wanted| layout.inputs.iter().any(|it| it.1 == wanted);
+    // A driver's registers count user SGPRs, and mean what they say.
+    if has(Source::UserData(0)) {
+        return Ok(());
+    }
+    for (axis, name) in (0..).zip(["x", "y", "z"]) {
+        let is_packed = (axis + 1..=3).any(|axes| has(Source::PackedWorkitemId(axes)));
+        let ids = [
+            (grid, has(Source::WorkgroupId(axis)), "workgroup"),
+            (layout.workgroup_size, is_packed || has(Source::WorkitemId(axis)), "work-item"),
+        ];
+        if let Some((.., of)) = ids.iter().find(|it| it.0[axis as usize] > 1 && !it.1) {
+            return wrong(format!(
+                "its object does not enable the {of}'s id along {name}; `registers` has to give {COMPUTE_INPUTS}, which is 0x1380 with all ids"
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn words(bytes: &[u8]) -> Vec<u32> {
@@ -106,7 +136,7 @@ impl ShaderEntry {
 
     pub(super) fn build(
         &self,
-        kind: StageKind,
+        (kind, grid): (StageKind, Option<[u32; 3]>),
         frame: &mut Frame,
         files: &dyn Files,
     ) -> Result<Shader, Error> {
@@ -136,6 +166,12 @@ impl ShaderEntry {
             (Some(block), StageKind::Compute) => layout.workgroup_size = block,
             (Some(_), _) => return wrong("only a compute shader has a `block`"),
             (None, _) => {}
+        }
+        if let Some(grid) = grid
+            && object.abi() == Abi::Pal
+            && !self.registers.contains_key(COMPUTE_INPUTS)
+        {
+            check_ids(&layout, grid)?;
         }
         let user_data = self.user_data(&object, &mut layout, frame, files)?;
 
@@ -181,14 +217,10 @@ impl ShaderEntry {
             && all.first().is_none_or(|&it| it == 0)
         {
             let table = [scratch_descriptor(layout.target, layout.wave); 2];
-            let place = frame
-                .space
-                .reserve("the table of scratch descriptors", size_of_val(&table) as u64)?;
-            frame.space.write(
-                place.start,
-                &Vec::from_iter(table.as_flattened().iter().flat_map(|it| it.to_le_bytes())),
-            );
-            all.splice(..all.len().min(1), [place.start as u32]);
+            // For a shader with no scalar arguments, llc takes that word for the wave's offset too.
+            let bytes = Vec::from_iter(table.as_flattened().iter().flat_map(|it| it.to_le_bytes()));
+            let address = frame.space.add_lowest("the table of scratch descriptors", &bytes)?;
+            all.splice(..all.len().min(1), [address as u32]);
         }
         let counted = layout.inputs.iter().filter(|it| matches!(it.1, Source::UserData(_))).count();
         if counted == 0 {

@@ -177,6 +177,7 @@ impl Hints {
             (0..).zip(registers(instruction, 0)).map(|(n, to)| (scalar(to), hint(n))).collect()
         };
         let low = |offset| results(&|n| (n == 0).then_some(Hint::Code(offset)));
+        let target = |at| layout.pointers.iter().find(|row| row.0 == at).map(|row| row.1);
         let generation = Generation::of(layout.target)?;
         Some(match generation.meaning(instruction.opcode()?) {
             SGetpcB64 => low(at + instruction.size() as Offset),
@@ -185,6 +186,10 @@ impl Hints {
                 low(sum(1, 2).or_else(|| sum(2, 1))?)
             }
             SSubU32 | SSubI32 => low(code(1)?.wrapping_sub(constant(instruction, 2)?)),
+            // A loader may have put an address in the literal, which is the last word.
+            SMovB32 if matches!(instruction.operand(1)?.value, Value::Literal(_)) => {
+                results(&|_| target(at + instruction.size() as Offset - 4).map(Hint::Code))
+            }
             SMovB32 | SMovB64 => results(&|n| self.of(*registers(instruction, 1).get(n as usize)?)),
             SLoadDword | SLoadDwordx2 | SLoadDwordx4 => {
                 // gfx11 spells an offset of zero as `null`.
@@ -193,7 +198,6 @@ impl Hints {
                 let units = if is_null { 0 } else { constant(instruction, 2)? };
                 let start =
                     code(1)?.wrapping_add(units.wrapping_mul(generation.memory.scalar_offset_unit));
-                let target = |at| layout.pointers.iter().find(|row| row.0 == at).map(|row| row.1);
                 results(&|n| target(start.wrapping_add(4 * n)).map(Hint::Code))
             }
             VWritelaneB32 => vec![(lane(0)?, register(1).and_then(|from| self.of(from)))],
