@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::studio::{SCREEN, SCREEN_IR, Studio, TARGETS, bits, words};
+use crate::support::devices;
 
 /// The inputs before the position.
 const PAIRS: &str = "<2 x float> %a, <2 x float> %b, <2 x float> %c, <3 x float> %d, <2 x float> %e, <2 x float> %f, <2 x float> %g, float %h";
@@ -22,7 +23,7 @@ entry:
 #[track_caller]
 fn expect_red(studio: &Studio, source: &str, flags: &[&str], red: impl Fn(u32, u32) -> f32) {
     let file = studio.llc(source, flags);
-    studio.wavelift(&format!("render {file} --size 8x8 -o out.npy --validate")).succeeds();
+    studio.wavelift(&format!("render {file} --size 8x8 -o out.npy {}", devices()[1])).succeeds();
     let file = studio.read("out.npy");
     studio.check("the picture", &words(&file[file.len() - 8 * 8 * 16..]), |x, y| {
         bits([red(x, y), 0.0, 0.0, 1.0])

@@ -38,6 +38,13 @@ impl<'a> Arithmetic<'a> {
 
     pub fn lower(&self, copy: &Copy, old: Value, node: Node) -> Value {
         let (ir, Setting { profile, bets, is_interpreted, .. }) = (&copy.ir, self.setting);
+        if let (Op::Select, &[condition, a, b]) = (node.op, node.arguments())
+            && !is_interpreted
+            && !profile.is_fast
+            && let Some(condition) = hide_comparison(ir, condition, [a, b], 4)
+        {
+            return ir.select(condition, a, b);
+        }
         let takes_floats = node.arguments().first().is_some_and(|&it| ir.type_of(it).is_float());
         if node.op == Op::Bitcast
             || !takes_floats && !matches!(node.op, Op::Compound(_) | Op::Usual(_))
@@ -158,6 +165,32 @@ fn hide_from_driver(ir: &Builder, profile: &Profile, node: Node) -> Node {
             profile.folds_zeros && may_be_zero(ir, x) || must_quiet && is_identity(ir, x);
         if is_at_risk { emulate::hide(ir, x) } else { x }
     })
+}
+
+/// A driver may take a choice by a comparison of the same two values for a minimum or a maximum, which
+/// loses a NaN's payload. This gives the condition with one of them hidden, if it has such a comparison.
+fn hide_comparison(ir: &Builder, condition: Value, arms: [Value; 2], depth: u32) -> Option<Value> {
+    let node = ir.node(condition);
+    let is_same = |float, arm| {
+        float == arm
+            || ir.operands(float, Op::Bitcast) == Some([arm])
+            || ir.operands(arm, Op::Bitcast) == Some([float])
+            || ir.as_constant(float).is_some_and(|it| ir.as_constant(arm) == Some(it))
+    };
+    let is_arm = |float| arms.iter().any(|&arm| is_same(float, arm));
+    match (node.op, node.arguments()) {
+        (Op::FloatLess, &[a, b]) if is_arm(a) && is_arm(b) => {
+            let hidden = if ir.as_constant(a).is_some() { a } else { b };
+            Some(ir.push(
+                node.map_arguments(|it| if it == hidden { emulate::hide(ir, it) } else { it }),
+            ))
+        }
+        (Op::Not | Op::And | Op::Or, _) if depth > 0 => {
+            let hidden = |it| hide_comparison(ir, it, arms, depth - 1).unwrap_or(it);
+            Some(node.map_arguments(hidden)).filter(|&it| it != node).map(|it| ir.push(it))
+        }
+        _ => None,
+    }
 }
 
 /// Whether the driver might prove an operand to be zero. Asking only of constants would not do,
