@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use wavelift_runner::draw::{Frame, Renderer};
 use wavelift_runner::{Cache, Device, DeviceOptions};
@@ -11,6 +12,9 @@ use wavelift_runner::{Cache, Device, DeviceOptions};
 use crate::judge::{CHIPS, Frames, Mode, SCENES, Scene, differences};
 
 const SIZE: [u32; 2] = [160, 120];
+
+/// Scenes at once. Each opens two devices, and NVIDIA's driver allows only some dozens in all.
+const AT_ONCE: usize = 4;
 
 /// The validators may be older than the driver, so they see a device only if it needs no extension and
 /// no unadvertised mode.
@@ -70,8 +74,9 @@ fn translated_frames_are_the_direct_ones() {
     let wanted = std::env::var("WAVELIFT_SCENES").ok();
     let is_wanted = |name| wanted.as_ref().is_none_or(|all| all.split(',').any(|it| it == name));
     let scenes = SCENES.par_iter().enumerate().filter(|(_, it)| is_wanted(it.0));
-    let problems: Vec<_> =
-        scenes.map(|(turn, (name, fill))| check(turn, name, &fill(Scene::new(SIZE)))).collect();
+    let each = scenes.map(|(turn, (name, fill))| check(turn, name, &fill(Scene::new(SIZE))));
+    let threads = ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().min(AT_ONCE));
+    let problems: Vec<_> = threads.build().unwrap().install(|| each.collect());
     assert!(!problems.is_empty(), "no scene has such a name");
     assert!(problems.concat().is_empty(), "{}", problems.concat().join("\n"));
 }

@@ -6,8 +6,8 @@ use ash::khr::{portability_subset, shader_maximal_reconvergence as reconvergence
 use ash::vk;
 use wavelift_translator::Features;
 
-use super::Attempt;
 use super::instance::{Instance, NO_DRIVER};
+use super::{Attempt, turn};
 use crate::Error;
 use crate::cache::Key;
 
@@ -25,6 +25,7 @@ pub struct Listing {
 
 /// The Vulkan devices, in the order of their indices.
 pub fn list_devices() -> Result<Vec<Listing>, Error> {
+    let _turn = turn();
     Ok(Adapter::all(&Instance::new(false)?)?.into_iter().map(|adapter| adapter.listing).collect())
 }
 

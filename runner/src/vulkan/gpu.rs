@@ -7,9 +7,9 @@ use ash::khr::{portability_subset, shader_maximal_reconvergence as reconvergence
 use ash::vk;
 use wavelift_translator::Features;
 
-use super::Attempt;
 use super::adapter::Adapter;
 use super::instance::Instance;
+use super::{Attempt, turn};
 use crate::cache::Key;
 use crate::{DeviceOptions, Error};
 
@@ -33,6 +33,7 @@ pub(super) enum State {
 
 impl Gpu {
     pub fn open(choice: Option<&str>, options: DeviceOptions) -> Result<Self, Error> {
+        let _turn = turn();
         let instance = Instance::new(options.validate)?;
         let mut adapter = Adapter::choose(&instance, choice)?;
         if options.strict {
@@ -118,6 +119,7 @@ fn create_device(instance: &Instance, adapter: &Adapter) -> Result<ash::Device, 
 impl Drop for Gpu {
     fn drop(&mut self) {
         if self.state.get() == State::Idle {
+            let _turn = turn();
             // SAFETY: all work has finished, and the instance is not used again.
             unsafe {
                 self.raw.destroy_device(None);
@@ -141,5 +143,20 @@ mod tests {
         // SAFETY: a buffer with no usage is invalid, but it is never bound or used.
         unsafe { gpu.raw.destroy_buffer(gpu.raw.create_buffer(&no_usage, None).unwrap(), None) };
         assert!(gpu.instance.check().unwrap_err().to_string().contains("usage"));
+    }
+
+    #[test]
+    fn threads_may_open_and_close_devices_at_once() {
+        let open = || Gpu::open(None, DeviceOptions::default()).unwrap().identity();
+        let (first, listed) = (open(), crate::list_devices().unwrap());
+        std::thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| {
+                    for _ in 0..4 {
+                        assert!(open() == first && crate::list_devices().unwrap() == listed);
+                    }
+                });
+            }
+        });
     }
 }

@@ -19,6 +19,8 @@ mod step;
 mod stored;
 mod texture;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use ash::prelude::VkResult;
 use ash::vk;
 
@@ -33,6 +35,13 @@ pub(crate) use step::{Bound, Code, Step};
 pub(crate) use texture::ViewSpec;
 
 use crate::Error;
+
+/// Held while instances and devices are made or destroyed. Vulkan lets threads do that at once, but the
+/// loader changes its list of devices without its lock, and NVIDIA's driver is reported to race too.
+fn turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 trait Attempt<T> {
     /// Names what the driver failed to do.
