@@ -98,8 +98,8 @@ pub enum Error {
     /// The shader met a case that it had bet against. [`crate::Shader::run`] recovers from that.
     #[error("the shader lost its bets on {0}")]
     Lost(Optimizations),
-    /// The kernel was stopped.
-    #[error("the kernel did not finish in {} s", .0.as_secs_f64())]
+    /// The kernel or the frame was stopped.
+    #[error("the run did not finish in {} s", .0.as_secs_f64())]
     TimedOut(Duration),
     /// The driver ended a loop before its time, so the results are wrong.
     #[error(

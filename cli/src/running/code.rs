@@ -8,7 +8,7 @@ use wavelift_translator::{
     self as translator, Layout, Mapping, Program, Reason, Refusal, Register, Source, WaveSize,
 };
 
-use super::context::{LEAVES_CODE, after_fault, after_refusal, instruction, listing};
+use super::context::{after_fault, after_leaving, after_refusal, instruction, listing};
 use super::device::failure;
 use super::numbers::parse_size;
 use crate::input::{demangle, short_name};
@@ -150,7 +150,7 @@ pub fn failure_in(image: &Image, layout: &Layout, name: &str, error: Error) -> a
             }
             let Some(first) = refused.refusals.first() else { return failure(error) };
             let help = match beyond_code(image, first) {
-                Some(_) => LEAVES_CODE.into(),
+                Some(_) => after_leaving(layout),
                 None => after_refusal(first, layout),
             };
             let listing = listing(image, layout, first.offset);

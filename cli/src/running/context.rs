@@ -6,14 +6,11 @@ use wavelift_decoder::Decoder;
 use wavelift_objects::SymbolKind;
 use wavelift_runner::Image;
 use wavelift_translator::interface::{Fault, FaultKind};
-use wavelift_translator::{Layout, Reason, Refusal, Target};
+use wavelift_translator::{Layout, Reason, Refusal, Stage, Target};
 
 /// Instructions shown before the culprit, and after it.
 const BEFORE: usize = 3;
 const AFTER: usize = 2;
-
-pub const LEAVES_CODE: &str =
-    "every path needs an `s_endpgm`, and every function that is called has to be linked in";
 
 /// The size and the text of the instruction at `offset`. A word that starts none stands for itself.
 fn decode(words: &[u32], layout: &Layout, offset: u64) -> Option<(u64, String)> {
@@ -72,10 +69,20 @@ pub fn listing(image: &Image, layout: &Layout, offset: u32) -> Option<String> {
     Some(Vec::from_iter(lines).join("\n"))
 }
 
+pub fn after_leaving(layout: &Layout) -> String {
+    let epilog = match layout.stage {
+        Stage::Compute => "",
+        _ => "; a shader that returns its results needs the driver's epilog, which exports them",
+    };
+    format!(
+        "every path needs an `s_endpgm`, and every function that is called has to be linked in{epilog}"
+    )
+}
+
 pub fn after_refusal(refusal: &Refusal, layout: &Layout) -> String {
     let target = layout.target;
     match (&refusal.reason, &refusal.mnemonic) {
-        (Reason::LeavesCode, _) => LEAVES_CODE.into(),
+        (Reason::LeavesCode, _) => after_leaving(layout),
         (Reason::Undecodable(_), _) => format!(
             "the code was read as {target} with waves of {}; --target and --wave choose otherwise",
             layout.wave.lanes()

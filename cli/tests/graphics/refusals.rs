@@ -134,3 +134,22 @@ fn a_sampler_is_read_by_its_generation() {
         }
     }
 }
+
+#[test]
+fn a_shader_that_returns_its_colours_is_told_of_the_epilog() {
+    let studio = Studio::new("gfx900");
+    let part = "define amdgpu_ps <4 x float> @pixel() { ret <4 x float> splat (float 1.0) }";
+    let file = studio.llc(&format!("{SCREEN_IR}\n{part}"), &[]);
+    studio.wavelift(&format!("render {file} -o out.png")).fails(1, &["leave the code", "epilog"]);
+}
+
+#[test]
+fn levels_in_the_wrong_order_are_the_samplers_fault() {
+    let studio = Studio::new("gfx900");
+    let mut scene =
+        studio.scene(&format!("image_sample_lz v[4:7], v[2:3], s[0:7], s[8:11] dmask:0xf\n{END}"));
+    scene["textures"]["grey"] = json!({"format": "rgba8_unorm", "size": [1, 1]});
+    scene["passes"][0]["fragment"]["user_data"] =
+        json!([{"image": {"texture": "grey"}}, {"sampler": {"lods": [5, 1]}}]);
+    studio.render(&scene, "").fails(1, &["the sampler", "MIN_LOD is above its MAX_LOD"]);
+}

@@ -18,6 +18,9 @@ impl SamplerSpec {
     /// The error completes a sentence about the descriptor.
     pub(super) fn check(&self, gpu: &Gpu) -> Result<(), String> {
         let (it, graphics, limits) = (self.sampler, &gpu.adapter.graphics, &gpu.adapter.limits);
+        if it.lods[0] > it.lods[1] {
+            return Err("its MIN_LOD is above its MAX_LOD, which Vulkan does not allow".into());
+        }
         let filters = [Some(it.mag_filter), Some(it.min_filter), it.mip_filter];
         let is_clamped =
             it.wraps[..2].iter().all(|it| matches!(it, Wrap::ClampToEdge | Wrap::ClampToBorder));
@@ -36,7 +39,6 @@ impl SamplerSpec {
             (it.wraps.contains(&Wrap::MirrorClampToEdge) && !graphics.mirrors_once, "mirror once"),
             (it.anisotropy as f32 > most, "filter with that anisotropy"),
             (it.bias.abs() > limits.max_sampler_lod_bias, "add that bias"),
-            (it.lods[0] > it.lods[1], "have a least level above the greatest"),
         ];
         lacks
             .into_iter()
