@@ -68,7 +68,7 @@ fn write_short(f: &mut impl Write, text: &str) -> fmt::Result {
 
 impl Fold {
     /// Every fold.
-    pub const ALL: [Fold; 7] = [
+    pub const ALL: [Fold; 9] = [
         Fold::Natural,
         Fold::Negative16,
         Fold::Negative32,
@@ -76,6 +76,8 @@ impl Fold {
         Fold::Bf16,
         Fold::F32,
         Fold::F64,
+        Fold::NaturalPair,
+        Fold::F16Pair,
     ];
 
     /// The bits of an inline constant under this fold, if it applies to the constant.
@@ -92,9 +94,15 @@ impl Fold {
             (Fold::F64, Value::Float(number)) => {
                 (number.to_bits() as u32 == 0).then_some((number.to_bits() >> 32) as u32)
             }
+            (Fold::NaturalPair, _) => Fold::Natural.bits(constant).map(in_both_halves),
+            (Fold::F16Pair, _) => Fold::F16.bits(constant).map(in_both_halves),
             _ => None,
         }
     }
+}
+
+fn in_both_halves(half: u32) -> u32 {
+    half << u16::BITS | half
 }
 
 impl Common {
@@ -103,12 +111,12 @@ impl Common {
         folds.iter().find_map(|&fold| {
             let is_it = |it: &Value| fold.bits(*it) == Some(literal);
             match fold {
-                Fold::Natural | Fold::Negative16 | Fold::Negative32 => {
+                Fold::Natural | Fold::NaturalPair | Fold::Negative16 | Fold::Negative32 => {
                     let integers = [literal as i32, (literal as i16).into()].map(Value::Integer);
                     integers.into_iter().find(is_it).filter(|&it| self.code_of(it).is_some())
                 }
                 Fold::F16 | Fold::Bf16 if literal > u16::MAX.into() => None,
-                Fold::F16 | Fold::Bf16 | Fold::F32 | Fold::F64 => {
+                Fold::F16 | Fold::F16Pair | Fold::Bf16 | Fold::F32 | Fold::F64 => {
                     let mut floats = self.sources.floats_and_later().iter().filter_map(|run| {
                         match run.meaning {
                             Meaning::Float { value, .. } => Some(Value::Float(value)),
@@ -132,11 +140,15 @@ impl Common {
     }
 }
 
+fn folds_of(entry: &OperandEntry) -> &[Fold] {
+    let rule = entry.registers.as_ref().and_then(|registers| registers.literal.as_ref());
+    rule.map_or(&[], |rule| &rule.folds)
+}
+
 impl<'t> Instruction<'t> {
     /// Whether the assembler would turn this literal into an inline constant.
     fn needs_lit(&self, entry: &OperandEntry, literal: u32) -> bool {
-        let rule = entry.registers.as_ref().and_then(|registers| registers.literal.as_ref());
-        rule.is_some_and(|rule| self.tables.common.folded(literal, &rule.folds).is_some())
+        self.tables.common.folded(literal, folds_of(entry)).is_some()
     }
 
     fn write_value(
@@ -151,6 +163,13 @@ impl<'t> Instruction<'t> {
             (Value::Special { name, .. } | Value::Word(name), _) => f.write_str(name),
             (Value::Integer(number), _) => write_number(f, number.into(), Style::Decimal),
             (Value::Float(number), registers) => {
+                // Where the constant fills both halves, the assembler reads `2.0` as the low half
+                // alone and writes a literal. Only the pair's bits give the constant back.
+                if folds_of(entry).contains(&Fold::F16Pair)
+                    && let Some(pair) = Fold::F16Pair.bits(value)
+                {
+                    return write_hex(f, pair.into());
+                }
                 let is_double = registers.as_ref().is_some_and(|registers| registers.double);
                 f.write_str(common.float_spelling(number, is_double))
             }

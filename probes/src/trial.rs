@@ -140,7 +140,14 @@ impl<'a> Trial<'a> {
             }
             None => *probe.settings == *self.shape.base,
         };
-        if !fits {
+        // A literal can become an inline constant and still be echoed. Its word is then missing.
+        let has_its_word = |other: &Sample| {
+            let mut slots = other.settings.iter().zip(&probe.settings);
+            other.size > size && slots.any(|(theirs, ours)| is_literal(theirs) && is_literal(ours))
+        };
+        let is_folded =
+            probe.settings.iter().any(is_literal) && self.samples.iter().any(has_its_word);
+        if !fits || is_folded {
             return;
         }
         for (at, &setting) in probe.settings.iter().enumerate() {

@@ -216,6 +216,10 @@ pub enum Fold {
     F32,
     /// The high word of a double-precision float whose low word is zero.
     F64,
+    /// An integer that is not negative, in both halves.
+    NaturalPair,
+    /// A half-precision float in both halves.
+    F16Pair,
 }
 
 /// A modifier of a layout.

@@ -28,6 +28,8 @@ impl Evidence<'_> {
             self.decide(&self.hypotheses(instead), finding);
         }
         let literal = self.literal_rule(finding);
+        // No float's own spelling gives a constant that fills both halves.
+        let has_pairs = literal.as_ref().is_some_and(|rule| rule.folds.contains(&Fold::F16Pair));
         let mut toggle = |state: &dyn Fn(Source) -> Option<bool>| {
             self.toggle(false, |setting| setting.source().and_then(state), finding)
         };
@@ -43,7 +45,7 @@ impl Evidence<'_> {
             scalar_step: self.step(|file| file == File::Scalar),
             only: self.only(),
             integers: self.atoms().any(|atom| matches!(atom, Atom::Integer(_))),
-            floats: self.atoms().any(|atom| matches!(atom, Atom::Float(_))),
+            floats: has_pairs || self.atoms().any(|atom| matches!(atom, Atom::Float(_))),
             double: self.atoms().any(|atom| atom == Atom::Float(FLOATS.len() as u8 - 1)),
             literal,
             neg: toggle(&|source| Some(source.neg)),
