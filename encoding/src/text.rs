@@ -94,15 +94,15 @@ impl Fold {
             (Fold::F64, Value::Float(number)) => {
                 (number.to_bits() as u32 == 0).then_some((number.to_bits() >> 32) as u32)
             }
-            (Fold::NaturalPair, _) => Fold::Natural.bits(constant).map(in_both_halves),
-            (Fold::F16Pair, _) => Fold::F16.bits(constant).map(in_both_halves),
+            (Fold::NaturalPair, _) => Fold::Natural.bits(constant).and_then(in_both_halves),
+            (Fold::F16Pair, _) => Fold::F16.bits(constant).and_then(in_both_halves),
             _ => None,
         }
     }
 }
 
-fn in_both_halves(half: u32) -> u32 {
-    half << u16::BITS | half
+fn in_both_halves(half: u32) -> Option<u32> {
+    (half <= u16::MAX.into()).then_some(half << u16::BITS | half)
 }
 
 impl Common {
