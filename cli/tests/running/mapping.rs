@@ -161,6 +161,9 @@ fn assembly_that_cannot_tell_is_narrow() {
         ("scalar that dies with its region", "SKIP; s_add_u32 s0, s0, 4; v_mov_b32 v1, s0; END", |i| i % 2 * 7),
         ("divergent loop with a scalar counter", "s_mov_b64 s[8:9], exec; v_and_b32 v2, 7, v0; loop:; s_add_u32 s4, s4, 1; v_mov_b32 v1, s4;
             v_cmpx_le_u32 vcc, s4, v2; s_cbranch_execnz loop; END", |i| i % 8 + 1),
+        ("mask gathered around a loop", "v_and_b32 v2, 7, v0; s_mov_b64 s[8:9], 0; loop:; v_cmp_eq_u32 vcc, s4, v2; s_andn2_b64 s[8:9], s[8:9], vcc;
+            v_cmp_gt_u32 vcc, s4, v2; s_or_b64 s[8:9], s[8:9], vcc; s_add_u32 s4, s4, 1; s_cmp_lt_u32 s4, 5; s_cbranch_scc1 loop;
+            v_cndmask_b32 v1, 0, 1, s[8:9]", |i| (i % 8 < 4).into()),
         ("uniform branch through vcc", "s_cmp_eq_u32 s0, 3; s_cselect_b64 s[4:5], -1, 0; s_and_b64 vcc, exec, s[4:5]; s_cbranch_vccz end; v_mov_b32 v1, 1; end:", |_| 1),
         ("lane number", "v_mbcnt_lo_u32_b32 v1, -1, 0; v_mbcnt_hi_u32_b32 v1, -1, v1", |i| i % 64),
         ("constant mask", "s_mov_b64 vcc, 6; v_cndmask_b32 v1, 0, 1, vcc", |i| (1..3).contains(&(i % 64)).into()),

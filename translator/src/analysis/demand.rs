@@ -83,6 +83,10 @@ impl<'a> Demand<'a> {
         };
         let mut all = [lanes; Node::MAX_ARGUMENTS];
         match node.op {
+            // A choice within one instruction's meaning says less than the mask that it runs under.
+            Op::Select
+                if self.function.source(operands[0]) == self.function.source(value)
+                    && !self.nesting.is_within(self.nesting.mask(operands[0]), lanes) => {}
             Op::Select => all[1] = under(self, operands[0]),
             Op::And if node.ty == Type::Bool => {
                 let mask = self.nesting.masking_operand(operands);

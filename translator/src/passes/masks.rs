@@ -39,8 +39,16 @@ pub(super) struct Booleans {
 
 impl Rewrite for Booleans {
     fn node(&self, Copy { ir, .. }: &Copy, _: Value, node: Node) -> Value {
+        let (bit, is_ballot) =
+            (|mask| self.bit(ir, Mask::Whole(mask), 0), |it| ir.node(it).op == Op::Ballot);
         match (node.op, node.arguments()) {
-            (Op::LaneBit, &[mask]) => self.bit(ir, Mask::Whole(mask), 0),
+            (Op::LaneBit, &[mask]) => bit(mask),
+            // The builder would fold these to booleans itself, with no regard for parameters.
+            (Op::And | Op::Or | Op::Xor, &[a, b])
+                if (is_ballot(a) || is_ballot(b)) && ir.is_uniform(a) && ir.is_uniform(b) =>
+            {
+                ir.ballot(ir.op(node.op, Type::Bool, &[bit(a), bit(b)]))
+            }
             _ => ir.push(node),
         }
     }
