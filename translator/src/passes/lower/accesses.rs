@@ -1,17 +1,18 @@
 //! Every guest access passes through here, and gets an address that cannot harm the host.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use rustc_hash::FxHashMap;
 
 use super::bounds::{Bounds, Span};
 use super::guard;
 use super::ledger::Ledger;
+use super::runs::Runs;
 use crate::Optimization;
 use crate::analysis::{Demand, Origin};
 use crate::interface::{SINK_BYTES, Word};
 use crate::ir::{
-    Access, Builder, Extent, Flow, Function, Node, Op, Sharing, Space, Type, Value, Width,
+    Access, BlockId, Builder, Extent, Flow, Function, Node, Op, Sharing, Space, Type, Value, Width,
 };
 use crate::passes::coherence::{self, is_coherent};
 use crate::passes::rebuild::Copy;
@@ -31,6 +32,9 @@ pub(super) struct Accesses<'a> {
     spans: Vec<(Span, Cell<Option<Value>>)>,
     /// For a check in a span, that span and its distance from the start.
     places: FxHashMap<Value, (usize, u16)>,
+    runs: Runs<'a>,
+    /// [`super::Pages::shift`] is read at the start, since a driver leaves a load in its loop.
+    shift: OnceCell<Option<Value>>,
     /// The 64-bit pieces that have been loaded, by their check and offset.
     doubles: RefCell<FxHashMap<(Value, u16), Value>>,
 }
@@ -76,14 +80,19 @@ impl<'a> Accesses<'a> {
             written: bounds.origins.written(function),
             spans,
             places,
+            runs: Runs::of(function, flow, setting),
+            shift: OnceCell::new(),
             doubles: RefCell::default(),
         }
     }
 
     pub fn lower(&self, copy: &Copy, old: Value, node: Node) -> Value {
         let ir = &copy.ir;
-        let shifted =
-            |access: Access, address| self.bounds.setting.pages.shifted(ir, access.space, address);
+        let shifted = |access: Access, address| {
+            let read = || ir.in_block(BlockId::ENTRY, || self.bounds.setting.pages.shift(ir));
+            let shift = (access.space == Space::Global).then(|| *self.shift.get_or_init(read));
+            shift.flatten().map_or(address, |shift| ir.add(address, shift))
+        };
         match (node.op, node.arguments()) {
             (Op::Fence(_), _) if !self.is_coherent => ir.bool(false),
             (Op::Check(extent), &[condition, address]) => {
@@ -140,6 +149,9 @@ impl<'a> Accesses<'a> {
             || self.bounds.is_proven(extent.space, old_address, extent.bytes.into(), alignment)
         {
             return condition;
+        }
+        if let Some(allowed) = self.runs.check(copy, self.ledger, old) {
+            return allowed;
         }
         if self.is_tuned && self.bounds.facts.is_multiple(old_address, alignment) {
             extent.alignment = 1;

@@ -9,6 +9,7 @@ mod guard;
 mod ledger;
 mod loops;
 mod pages;
+mod runs;
 
 use self::accesses::Accesses;
 use self::bounds::Bounds;

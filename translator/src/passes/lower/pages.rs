@@ -57,14 +57,13 @@ impl Pages {
         ir.and(is_mapped(page), ir.or(stays, is_mapped(ir.add(page, 1))))
     }
 
-    /// The device address of a guest's, unless pages translate that.
-    pub fn shifted(self, ir: &Builder, space: Space, address: Value) -> Value {
-        if !self.is_shifted || space != Space::Global {
-            return address;
-        }
-        let start = self.entry(ir, Scope::Wave, Width::Double, ir.u64(0));
-        let shift = ir.sub(start, Parameter::Window.address(ir));
-        ir.add(address, ir.and(shift, ir.u64(!u64::from(PAGE_ALIGNMENT - 1))))
+    /// What takes a guest's address to the device's, if that is one number for all.
+    pub fn shift(self, ir: &Builder) -> Option<Value> {
+        self.is_shifted.then(|| {
+            let start = self.entry(ir, Scope::Wave, Width::Double, ir.u64(0));
+            let shift = ir.sub(start, Parameter::Window.address(ir));
+            ir.and(shift, ir.u64(!u64::from(PAGE_ALIGNMENT - 1)))
+        })
     }
 
     fn entry(self, ir: &Builder, by: Scope, width: Width, page: Value) -> Value {

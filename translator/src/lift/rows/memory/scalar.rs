@@ -57,10 +57,11 @@ fn buffered(cx: &mut Context, operation: Operation) -> Lifted {
     let [stride, records] = [descriptor::STRIDE, descriptor::RECORDS].map(|slot| it.get(slot));
     let unit = ir.select(ir.ne(stride, 0), stride, 1);
     let size = ir.mul(ir.zero_extend(unit), ir.zero_extend(records));
+    let offset = aligned(ir, ir.add(register, constant));
+    let start = ir.add(aligned(ir, it.base()), offset);
     let part = |first: u32| {
-        let offset = ir.add(aligned(ir, ir.add(register, constant)), 4 * first);
-        let address = ir.add(aligned(ir, it.base()), offset);
-        let is_inside = ir.lt(ir.add(offset, shape.width.bytes() - 4), size);
+        let address = ir.add(start, 4 * first);
+        let is_inside = ir.lt(ir.add(offset, 4 * first + shape.width.bytes() - 4), size);
         let request = once(cx, Shape { pieces: 1, ..shape }, address, is_inside);
         Part { first: first as usize, request }
     };
