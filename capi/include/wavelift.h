@@ -246,6 +246,10 @@
 // It sees signed ones.
 #define WAVELIFT_NUMBER_SIGNED 2
 
+// Joins a colour target's number if that target has no blending, and is normalized in at most ten
+// bits a component. Its halves are then quicker to export.
+#define WAVELIFT_TARGET_COARSE (1 << 8)
+
 // An image, in eight words.
 #define WAVELIFT_DESCRIPTOR_IMAGE 1
 
@@ -387,8 +391,8 @@ typedef struct WaveliftStage {
   const struct WaveliftRegister *registers;
   // How many.
   size_t register_count;
-  // For a fragment shader, the `WAVELIFT_NUMBER_*` of each colour target. Exports beyond them are
-  // dropped. NULL, as at first, means eight of floats.
+  // For a fragment shader, the `WAVELIFT_NUMBER_*` of each colour target, perhaps with
+  // `WAVELIFT_TARGET_COARSE`. Exports beyond them are dropped. NULL, as at first, means eight of floats.
   const uint32_t *targets;
   // How many.
   size_t target_count;

@@ -22,6 +22,10 @@ pub const WAVELIFT_NUMBER_UNSIGNED: u32 = 1;
 /// It sees signed ones.
 pub const WAVELIFT_NUMBER_SIGNED: u32 = 2;
 
+/// Joins a colour target's number if that target has no blending, and is normalized in at most ten
+/// bits a component. Its halves are then quicker to export.
+pub const WAVELIFT_TARGET_COARSE: u32 = 1 << 8;
+
 pub(crate) const NUMBERS: [Number; 3] = [Number::Float, Number::Unsigned, Number::Signed];
 
 /// In the order of `WaveliftVarying`'s numbers.
@@ -74,8 +78,8 @@ pub struct WaveliftStage {
     pub registers: *const WaveliftRegister,
     /// How many.
     pub register_count: usize,
-    /// For a fragment shader, the `WAVELIFT_NUMBER_*` of each colour target. Exports beyond them are
-    /// dropped. NULL, as at first, means eight of floats.
+    /// For a fragment shader, the `WAVELIFT_NUMBER_*` of each colour target, perhaps with
+    /// `WAVELIFT_TARGET_COARSE`. Exports beyond them are dropped. NULL, as at first, means eight of floats.
     pub targets: *const u32,
     /// How many.
     pub target_count: usize,
@@ -150,8 +154,11 @@ impl WaveliftStage {
             (Stage::Fragment(fragment), _, []) if !self.targets.is_null() => {
                 fragment.targets = targets
                     .iter()
-                    .map(|&it| choose("kind of number", &NUMBERS, it))
+                    .map(|&it| choose("kind of number", &NUMBERS, it & !WAVELIFT_TARGET_COARSE))
                     .collect::<Result<_>>()?;
+                let coarse =
+                    (0..u32::BITS).zip(targets).filter(|it| it.1 & WAVELIFT_TARGET_COARSE != 0);
+                fragment.coarse_targets = coarse.map(|(at, _)| 1 << at).sum();
             }
             (Stage::Vertex(vertex), [], _) => {
                 let read = |it: &WaveliftVarying| {

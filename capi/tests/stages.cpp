@@ -54,6 +54,11 @@ void a_survey_traces_and_reduces(const std::string &file, const WaveliftProfile 
     CHECK(key() == first);
     contents[1] |= 4 << 26;
     CHECK(key() != first);
+    uint32_t target = WAVELIFT_NUMBER_FLOAT;
+    layout.stage.targets = &target, layout.stage.target_count = 1;
+    const auto fine = key();
+    target |= WAVELIFT_TARGET_COARSE;
+    CHECK(key() != fine);
 
     layout.bets = WAVELIFT_BET_CONSTANTS, layout.images[0] = 3;
     must(wavelift_translate(shader->words, shader->word_count, &layout, profile, &module));

@@ -25,6 +25,9 @@ pub enum Optimization {
     /// Accesses are wide where they are aligned, unchecked where they are provably inside, and
     /// unordered where nothing writes their buffer.
     Accesses,
+    /// Singles are flushed only where they may be denormals, and by the device if it does that as a
+    /// card does.
+    Flushes,
     /// A compiler's sequence for a division or a root is one operation. It needs `Normals`, or
     /// [`crate::Profile::fast`].
     Sequences,
@@ -50,8 +53,8 @@ impl Optimization {
     pub const ALL: &[Optimization] = {
         use Optimization::*;
         &[
-            Identities, Masks, Arguments, Selects, Pairs, Accesses, Sequences, Bounds, Loops,
-            Normals, Magnitudes, Constants,
+            Identities, Masks, Arguments, Selects, Pairs, Accesses, Flushes, Sequences, Bounds,
+            Loops, Normals, Magnitudes, Constants,
         ]
     };
 

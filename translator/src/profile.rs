@@ -61,6 +61,8 @@ pub struct Profile {
     pub(crate) fused_mul_add: bool,
     /// `Fma` rounds an `f32` once, whatever it does with denormals.
     pub(crate) fuses_normals: bool,
+    /// `Fma` of `f32` flushes its operands and its result, as a card does under a mode that flushes.
+    pub(crate) abrupt_mul_add: bool,
     /// `FDiv` rounds an `f32` correctly, and keeps denormals if the other operations do.
     pub(crate) exact_division: bool,
     /// And an `f64`.
@@ -99,8 +101,8 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// The interpreter's.
-    pub(crate) const HOST: Profile = Profile::ideal(1);
+    /// The interpreter's, which has every operation.
+    pub(crate) const HOST: Profile = Profile { abrupt_mul_add: true, ..Profile::ideal(1) };
 
     /// [`Profile::new`] of [`Features::new`]: right on any GPU of this width, and not on lavapipe.
     pub const fn cautious(subgroup_size: u32) -> Self {
@@ -114,6 +116,7 @@ impl Profile {
             subgroup_size: features.subgroup_size,
             fused_mul_add: false,
             fuses_normals: false,
+            abrupt_mul_add: false,
             exact_division: false,
             exact_division64: false,
             exact_root: false,
@@ -184,6 +187,7 @@ impl Profile {
         vec![
             ("fused_mul_add", self.fused_mul_add),
             ("fuses_normals", self.fuses_normals),
+            ("abrupt_mul_add", self.abrupt_mul_add),
             ("exact_division", self.exact_division),
             ("exact_division64", self.exact_division64),
             ("exact_root", self.exact_root),
@@ -220,6 +224,7 @@ impl Profile {
         Profile {
             fused_mul_add: false,
             fuses_normals: false,
+            abrupt_mul_add: false,
             exact_division: false,
             exact_division64: false,
             exact_root: false,

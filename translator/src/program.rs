@@ -1,5 +1,6 @@
 //! The way from machine code to a shader.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -124,11 +125,11 @@ impl Program {
 
     fn emit(&self, profile: &Profile, stages: &mut Checkpoints) -> Result<Module, Unsuited> {
         let (layout, file) = (&self.layout, self.layout.target.name());
-        let hoisted =
-            layout.applies(Optimization::Constants).then(|| passes::hoist(&self.function));
+        let spared = self.with_flushes_for(profile, stages);
+        let hoisted = layout.applies(Optimization::Constants).then(|| passes::hoist(&spared));
         let (hoisted, constants) = hoisted.flatten().unzip();
         let function = hoisted.map(|it| stages.pass("hoisted", it));
-        let function = function.as_ref().unwrap_or(&self.function);
+        let function = function.as_ref().unwrap_or(&spared);
         let (mut lowered, uniforms) = self.lower(function, Executor::Device(profile), stages);
         if profile.is_processor && layout.stage.is_fragment() {
             lowered = passes::load_for_helpers(lowered, self.observes.is_some())
@@ -145,6 +146,19 @@ impl Program {
             file: layout.debug_lines.then_some(file),
         };
         spirv::emit(&stages.pass("placed", placed), &footprint, profile, linkage)
+    }
+
+    fn with_flushes_for(&self, profile: &Profile, stages: &mut Checkpoints) -> Cow<'_, Function> {
+        let applies = self.layout.applies(Optimization::Flushes);
+        match applies.then(|| passes::spare_flushes(&self.function, profile)).flatten() {
+            Some(spared) => Cow::Owned(stages.pass("spared", spared)),
+            None => Cow::Borrowed(&self.function),
+        }
+    }
+
+    fn for_interpreter(&self, stages: &mut Checkpoints) -> (Function, Option<Uniforms>) {
+        let spared = self.with_flushes_for(&Profile::HOST, stages);
+        self.lower(&spared, Executor::Interpreter, stages)
     }
 
     fn lower(
@@ -183,8 +197,7 @@ impl Program {
         if self.layout.stage.is_graphics() || !self.summary.resources.images.is_empty() {
             return Err(Interrupted::NeedsDevice);
         }
-        let (lowered, uniforms) =
-            self.lower(&self.function, Executor::Interpreter, &mut Checkpoints(None));
+        let (lowered, uniforms) = self.for_interpreter(&mut Checkpoints(None));
         interpreter::run(&lowered, &self.footprint, uniforms.as_ref(), dispatch, trace)
     }
 
@@ -207,7 +220,7 @@ impl Program {
             Program::lift_past(words, &Layout { is_fast, ..layout.clone() }, &mut stages)?;
         match profile {
             Some(profile) => _ = program.emit(profile, &mut stages)?,
-            None => _ = program.lower(&program.function, Executor::Interpreter, &mut stages),
+            None => _ = program.for_interpreter(&mut stages),
         }
         Ok(stages.0.unwrap_or_default())
     }

@@ -27,7 +27,7 @@ pub struct DeviceFlags {
     /// How work-items become invocations [default: auto, and exact on the interpreter]
     #[arg(long)]
     mapping: Option<MappingChoice>,
-    /// Optimizations to leave out, with commas between: all, bets, or any of identities, masks, arguments, selects, pairs, accesses, sequences, bounds, loops, normals, magnitudes and constants
+    /// Optimizations to leave out, with commas between: all, bets, or any of identities, masks, arguments, selects, pairs, accesses, flushes, sequences, bounds, loops, normals, magnitudes and constants
     #[arg(long, value_name = "NAMES")]
     without: Option<Optimizations>,
     /// Give the SPIR-V debug lines, whose numbers are the addresses of the guest's instructions

@@ -17,9 +17,11 @@ pub struct StageFlags {
 }
 
 /// A stage keeps its number when another is left out.
-const STAGES: [&str; 6] = ["lifted", "tidied", "narrowed", "polished", "lowered", "placed"];
-const GRAPHICS_STAGES: [&str; 8] =
-    ["lifted", "tidied", "narrowed", "polished", "mapped", "hoisted", "lowered", "placed"];
+const STAGES: [&str; 7] =
+    ["lifted", "tidied", "narrowed", "polished", "spared", "lowered", "placed"];
+const GRAPHICS_STAGES: [&str; 9] = [
+    "lifted", "tidied", "narrowed", "polished", "mapped", "spared", "hoisted", "lowered", "placed",
+];
 
 impl StageFlags {
     /// For one of several shaders.

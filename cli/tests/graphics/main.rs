@@ -1,5 +1,6 @@
 //! Vertex and fragment shaders, and images.
 
+mod arithmetic;
 mod commands;
 mod compiled;
 mod images;

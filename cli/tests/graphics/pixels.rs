@@ -248,6 +248,52 @@ fn exported_halves_are_truncated() {
     });
 }
 
+/// A target of 8 or 10 bits gets a shorter conversion, which must store what a move through a register does.
+#[test]
+fn coarse_targets_store_the_truncated_half() {
+    let (studio, mut random) = (Studio::new("gfx900"), fastrand::Rng::with_seed(2));
+    let edges = [0, 1, 0x387f_ffff, 0x477f_ffff, 0x7f80_0000, 0x7f80_0001, 0x7fc0_0000];
+    let near_ties = (0..249).map(|it| ((it as f32 + 0.5) / 255.0).to_bits() + random.u32(..0x4000));
+    studio.write("numbers", bytes(edges.into_iter().chain(near_ties)));
+    let code = format!(
+        "{PLACE}
+         v_lshl_add_u32 v10, v9, 4, v8
+         buffer_load_dword v10, v10, s[0:3], 0 idxen
+         s_waitcnt vmcnt(0)
+         v_cvt_pkrtz_f16_f32 v4, v10, -v10
+         v_xor_b32 v5, s4, v4
+         exp mrt0 v4, v4, v4, v4 compr
+         exp mrt1 v5, v5, v5, v5 done compr vm
+         s_endpgm"
+    );
+    let mut scene = studio.scene(&code);
+    scene["buffers"] = json!({"numbers": [{"file": "numbers"}]});
+    scene["passes"][0]["targets"] = json!([{"texture": "out"}, {"texture": "moved"}]);
+    scene["passes"][0]["fragment"]["user_data"] =
+        json!([{"buffer": {"name": "numbers", "stride": 4}}, 0]);
+    for format in ["rgba8_unorm", "rgba8_srgb", "rgb10a2_unorm"] {
+        let texture = json!({"format": format, "size": [16, 16]});
+        scene["textures"] = json!({"out": texture, "moved": texture});
+        let results = studio.results(&scene, &["out", "moved"]);
+        assert_eq!(results[0], results[1], "{format}");
+        assert_ne!(results[0][100], results[0][200]);
+    }
+}
+
+/// The records end within the third pixel's load, and the buffer with them.
+#[test]
+fn each_word_through_a_descriptor_has_its_own_range() {
+    let studio = Studio::new("gfx900");
+    let mut scene = studio.scene(&format!(
+        "{PLACE}\nv_lshlrev_b32 v10, 4, v8\nbuffer_load_dwordx4 v[4:7], v10, s[0:3], 0 offen\ns_waitcnt vmcnt(0)\n{END}"
+    ));
+    scene["buffers"] = json!({"numbers": [{"u32": Vec::from_iter(100..110)}]});
+    scene["passes"][0]["fragment"]["user_data"] = json!([{"buffer": {"name": "numbers"}}]);
+    studio.expect(&scene, |x, _| {
+        [0, 1, 2, 3].map(|at| if 4 * x + at < 10 { 100 + 4 * x + at } else { 0 })
+    });
+}
+
 #[test]
 fn the_depth_control_says_whether_an_exported_depth_counts() {
     let studio = Studio::new("gfx700");

@@ -149,7 +149,13 @@ impl<'a> Renderer<'a> {
                 (Stage::Fragment(fragment), Work::Draw(draw)) => {
                     let formats =
                         draw.targets.iter().map(|it| self.frame.textures[it.texture].view.format);
-                    fragment.targets = formats.map(|it| it.number()).collect();
+                    fragment.targets = formats.clone().map(|it| it.number()).collect();
+                    fragment.coarse_targets = (0..)
+                        .zip(formats.zip(&draw.targets))
+                        .map(|(at, (format, it))| {
+                            u32::from(format.is_coarse() && it.blend.is_none()) << at
+                        })
+                        .sum();
                     let mut all =
                         (draw.targets.iter().map(|it| it.texture)).chain(draw.depth.map(|it| it.0));
                     fragment.has_one_sample =

@@ -5,12 +5,14 @@ mod facts;
 mod nesting;
 mod origins;
 mod signals;
+mod singles;
 mod uniformity;
 
 pub(crate) use demand::Demand;
 pub(crate) use facts::Facts;
 pub(crate) use origins::{Origin, Origins};
 pub(crate) use signals::waves_may_signal;
+pub(crate) use singles::Singles;
 pub(crate) use uniformity::{Uniformity, has_loose_barriers};
 
 /// Passes over a function that an analysis may take to settle, before it assumes the worst. This

@@ -16,7 +16,17 @@ fn cases(format: Format) -> impl Iterator<Item = [u64; 3]> {
     let ends = [0, format.sign(), format.infinity() - 1];
     let radicands = ends.into_iter().chain(hard_cases::radicands(format));
     let both = hard_cases::quotients(format).zip(radicands);
-    both.map(|([n, d], x)| [n, d, x]).take(CASES)
+    // A single's reciprocal and root are the device's for all operands, with no bet.
+    let moved = move |x: u64, power| x + format.power(power) - format.power(0);
+    let specials = [0, format.sign(), format.infinity(), format.default_nan()];
+    let each = both.enumerate().map(move |(lane, ([n, d], x))| match lane {
+        _ if format != Format::Single => [n, d, x],
+        0..4 => [n, specials[lane], x],
+        4..12 => [n, moved(d, 125), moved(x, 126)],
+        12..20 => [n, moved(d, -126), moved(x, -126)],
+        _ => [n, d, x],
+    });
+    each.take(CASES)
 }
 
 pub(super) fn user_data(format: Format) -> impl Iterator<Item = u32> {
@@ -47,9 +57,9 @@ pub(super) fn judge(format: Format, left: &[u32]) -> [bool; 2] {
         let trials =
             [(Op::NativeDivide, n), (Op::NativeDivide, format.power(0)), (Op::NativeRoot, x)];
         for (index, (op, first)) in trials.into_iter().enumerate() {
-            let expected = evaluate(op, format.ty().twin(), [first, d, 0]).map(super::words);
-            let got = left.get(6 * lane + 2 * index..).and_then(<[u32]>::first_chunk);
-            are_right[index] &= got.copied() == expected;
+            let expected = evaluate(op, format.ty().twin(), [first, d, 0]);
+            let got = left.get(6 * lane + 2 * index..).unwrap_or_default();
+            are_right[index] &= super::agrees(format, got, expected);
         }
     }
     [are_right[0] && are_right[1], are_right[2]]
@@ -73,5 +83,8 @@ mod tests {
         assert_eq!(verdict(|[n, d, x]| [n / d, 1.0 / d, x.abs().sqrt()]), [true, false]);
         let a_little_low = |x: f32| (f64::from(x).sqrt() * (1.0 - 2f64.powi(-44))) as f32;
         assert_eq!(verdict(|[n, d, x]| [n / d, 1.0 / d, a_little_low(x)]), [true, false]);
+        let when_tiny = |x: f32| if x < 1e-30 { a_little_low(x) } else { x.sqrt() };
+        assert_eq!(verdict(|[n, d, x]| [n / d, 1.0 / d, when_tiny(x)]), [true, false]);
+        assert_eq!(verdict(|[n, d, x]| [n / d, (1.0 / d).min(f32::MAX), x.sqrt()]), [false, true]);
     }
 }

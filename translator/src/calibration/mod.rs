@@ -17,6 +17,8 @@ enum Property {
     Fuses,
     /// `Fma` keeps denormals.
     FusesDenormals,
+    /// `Fma` flushes singles as a card does.
+    FusesAbruptly,
     KeepsDenormals,
     /// `FDiv` is exact at the ends of the format.
     DividesDenormals,
@@ -68,6 +70,10 @@ fn trials_of(format: Format) -> Vec<Trial> {
         (KeepsSpecialValues, Op::FloatEqual, &[f64::NAN]),
         (KeepsSpecialValues, Op::FloatLess, &[f64::NAN, 1.0]),
         (KeepsSpecialValues, Op::Floor, &[f64::NEG_INFINITY]),
+        (KeepsSpecialValues, Op::Floor, &[f64::NAN]),
+        (KeepsSpecialValues, Op::Ceil, &[f64::NAN]),
+        (KeepsSpecialValues, Op::Truncate, &[f64::NAN]),
+        (KeepsSpecialValues, Op::RoundEven, &[f64::NAN]),
     ];
     let encoded = |operands: &[f64]| operands.iter().map(|&x| format.encode(x)).collect();
     let trial =
@@ -75,15 +81,43 @@ fn trials_of(format: Format) -> Vec<Trial> {
     trials.map(trial).into()
 }
 
+/// A card judges a result after rounding it to full precision, and keeps the sign of what it flushes.
+fn abrupt_trials() -> [Trial; ABRUPT_TRIALS] {
+    let (least, step) = (f32::MIN_POSITIVE, f32::EPSILON);
+    let all = [
+        [least / 4.0, 1024.0, -0.0],
+        [1024.0, -least / 4.0, -0.0],
+        [least, 1.0, least / 2.0],
+        [-0.0, 1.0, -least / 2.0],
+        [least, -0.25, 0.0],
+        [1.5 * least, -1.0, least],
+        // The product is whole until it has been added.
+        [least, 0.5, least],
+        // This would round up as a denormal, and the next two do at full precision.
+        [least, 1.0 - step / 2.0, -0.0],
+        [least * (1.0 + step), 1.0 - step, -0.0],
+        [least, -step / 4.0, least],
+        [least, -step / 4.0 * (1.0 + step), least],
+    ];
+    all.map(|operands| Trial {
+        format: Format::Single,
+        property: Property::FusesAbruptly,
+        op: Op::FusedMulAdd,
+        operands: operands.map(|it| it.to_bits().into()).into(),
+    })
+}
+
+const ABRUPT_TRIALS: usize = 11;
+
 const FORMATS: [Format; 2] = [Format::Single, Format::Double];
 
-const TRIALS_OF_A_FORMAT: usize = 23;
+const TRIALS_OF_A_FORMAT: usize = 27;
 
 /// Each trial has two words for each of three operands, the first of which becomes its result.
 const TRIAL_WORDS: usize = 6;
 
 /// The word with the loop's count, which becomes its sum.
-const LOOP_WORD: usize = FORMATS.len() * TRIALS_OF_A_FORMAT * TRIAL_WORDS;
+const LOOP_WORD: usize = (FORMATS.len() * TRIALS_OF_A_FORMAT + ABRUPT_TRIALS) * TRIAL_WORDS;
 
 /// The word with the number of lanes, which becomes the number that a ballot counted.
 const LANES_WORD: usize = LOOP_WORD + 1;
@@ -106,8 +140,8 @@ const LOOP_PASSES: u32 = 70_000;
 
 /// The trials that a device can run, each with its first word.
 fn trials(float64: bool) -> impl Iterator<Item = (usize, Trial)> {
-    let all = (0..).step_by(TRIAL_WORDS).zip(FORMATS.into_iter().flat_map(trials_of));
-    all.filter(move |(_, trial)| {
+    let all = FORMATS.into_iter().flat_map(trials_of).chain(abrupt_trials());
+    (0..).step_by(TRIAL_WORDS).zip(all).filter(move |(_, trial)| {
         float64 || trial.format == Format::Single && trial.op != Op::Narrow
     })
 }
@@ -125,6 +159,13 @@ pub fn user_data() -> Vec<u32> {
 
 fn words(bits: u64) -> [u32; 2] {
     [bits as u32, (bits >> 32) as u32]
+}
+
+/// Whether two words hold what is expected, or any NaN for a NaN.
+fn agrees(format: Format, got: &[u32], expected: Option<u64>) -> bool {
+    let (&[low, high, ..], Some(expected)) = (got, expected) else { return false };
+    let got = u64::from(high) << 32 | u64::from(low);
+    got == expected || [got, expected].iter().all(|it| it & !format.sign() > format.infinity())
 }
 
 /// A shader that tries the device's own operations.
@@ -183,11 +224,14 @@ pub fn judge(features: &Features, user_data: &[u32]) -> Result<Profile, Unsuited
     }
     let host = Builder::new(LANES);
     let mut lacking = Vec::new();
-    for (word, trial) in trials(candidate.float64) {
+    for (word, mut trial) in trials(candidate.float64) {
+        if trial.property == Property::FusesAbruptly {
+            trial.op = Op::AbruptMulAdd;
+        }
         let expected =
             host.as_constant(trial.apply(&host, |index| host.u64(trial.operands[index])));
         let got = &user_data[word..word + 2];
-        if expected.is_none_or(|bits| got != words(bits)) {
+        if !agrees(trial.format, got, expected) {
             tracing::debug!("{:?} of {:x?} gave the words {got:x?}", trial.op, trial.operands);
             lacking.push((trial.format, trial.property));
         }
@@ -204,6 +248,7 @@ pub fn judge(features: &Features, user_data: &[u32]) -> Result<Profile, Unsuited
     Ok(Profile {
         fused_mul_add: fuses_normals && has(Property::FusesDenormals)[0],
         fuses_normals,
+        abrupt_mul_add: fuses_normals && has(Property::FusesAbruptly)[0],
         exact_division: divides && (divides_denormals || !keeps_denormals),
         exact_division64: divides64 && (divides_denormals64 || !keeps_denormals64),
         exact_root,

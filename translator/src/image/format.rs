@@ -145,6 +145,12 @@ impl TexelFormat {
         [0, 1, 2, 3].map(|at| if at < self.channels { 4 + at } else { (at == 3).into() })
     }
 
+    /// Whether it is normalized, in at most ten bits a component. All numbers below the least normal
+    /// half are then stored alike, and so are all beyond the greatest.
+    pub fn is_coarse(self) -> bool {
+        matches!(self.pair.1, UNORM | SNORM | SRGB) && self.block() == 1 && self.width(0) <= 10
+    }
+
     /// Texels along each side of a block.
     pub fn block(self) -> u32 {
         if self.pair.0 >= FIRST_BLOCK_FORMAT { 4 } else { 1 }

@@ -37,6 +37,8 @@ pub(crate) fn evaluate(op: Op, ty: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
         Op::High => a >> 32,
         Op::Bitcast | Op::OrEstimate(_) => a,
         Op::Select => [c, b][usize::from(a != 0)],
+        Op::Flush if f32::from_bits(a as u32).is_subnormal() => a & Format::Single.sign(),
+        Op::Flush => a,
         Op::FromSigned => (a as i32 as f32).to_bits().into(),
         Op::FromUnsigned => (a as u32 as f32).to_bits().into(),
         Op::DoubleFromSigned => f64::from(a as i32).to_bits(),
@@ -71,6 +73,10 @@ macro_rules! float_operations {
                 Op::FusedMulAdd | Op::NormalMulAdd => a.mul_add(b, c),
                 Op::FlushingMul => unless_tiny(a * b, 2.0 * a * b),
                 Op::FlushingMulAdd => unless_tiny(a.mul_add(b, c), (2.0 * a).mul_add(b, 2.0 * c)),
+                Op::AbruptMulAdd => {
+                    let flushed = [a, b, c].map(|x| flush(x).to_bits().into());
+                    return $name(Op::FlushingMulAdd, flushed);
+                }
                 Op::NativeDivide => a / b,
                 Op::NativeRoot => a.sqrt(),
                 Op::Negate => -a,

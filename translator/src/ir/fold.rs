@@ -33,7 +33,7 @@ fn constants(ir: &Builder, node: &Node) -> Option<Value> {
 fn unary(ir: &Builder, node: &Node, a: Value) -> Option<Value> {
     let inner = ir.node(a);
     Some(match (node.op, inner.op) {
-        (Op::Same, _) => a,
+        (Op::Same, _) | (Op::Flush, Op::Flush) => a,
         (Op::Any, _) if ir.lanes() == 1 || ir.is_uniform(a) => a,
         (Op::Ballot, _) if ir.lanes() == 1 => ir.bit(a),
         (Op::Quad(_), Op::Constant(_)) => a,

@@ -1,10 +1,15 @@
 //! Algebra that undoes what the guest's instruction set forces on a compiler: 64-bit arithmetic in
 //! halves, and control flow as arithmetic on masks.
 
-use super::{Builder, Node, Op, Type, Value};
+use super::{Builder, Given, Input, Node, Op, Type, Value};
 
 /// A simpler value for the node, if there is one.
 pub(super) fn simplify(ir: &Builder, node: &Node) -> Option<Value> {
+    if let (Op::FloatLess, &[a, b]) = (node.op, node.arguments())
+        && let Some(holds) = on_screen(ir, a, b)
+    {
+        return Some(ir.bool(holds));
+    }
     if ir.traits().has_signs && (node.op.is_float_arithmetic() || node.op == Op::FloatLess) {
         let signed = node.map_arguments(|x| with_sign(ir, x).unwrap_or(x));
         return (signed != *node).then(|| ir.push(signed));
@@ -23,6 +28,19 @@ pub(super) fn simplify(ir: &Builder, node: &Node) -> Option<Value> {
         (_, Type::U32 | Type::U64) => with_constant(ir, node, a, ir.as_constant(b)?),
         _ => None,
     }
+}
+
+/// Whether one float is less than another, if that is plain because one is a pixel's X or Y.
+fn on_screen(ir: &Builder, a: Value, b: Value) -> Option<bool> {
+    const LARGEST_FRAME: f32 = (1 << 24) as f32;
+    let is_pixel = |it| {
+        let bits = ir.operands(it, Op::Bitcast).map(|[bits]| ir.node(bits).op);
+        matches!(bits, Some(Op::Input(Input::Given(Given::Position(0 | 1)))))
+    };
+    let (other, is_first) =
+        if is_pixel(a) { (b, true) } else { is_pixel(b).then_some((a, false))? };
+    let limit = f32::from_bits(ir.as_constant(other)? as u32);
+    (limit <= -1.0 || limit > LARGEST_FRAME).then_some((limit > 0.0) == is_first)
 }
 
 fn with_sign(ir: &Builder, x: Value) -> Option<Value> {

@@ -198,6 +198,11 @@ pub(crate) enum Op {
     /// rounding to full precision, as though the exponent had no lower bound.
     FlushingMul,
     FlushingMulAdd,
+    /// As `FlushingMulAdd` of singles, with denormal operands taken for zeros. Only for a device whose
+    /// profile says that its `Fma` is that.
+    AbruptMulAdd,
+    /// The bits of a single, with the zero of its sign for a denormal.
+    Flush,
     /// For operands and results that are never denormal, so that no device needs an emulation.
     NormalAdd,
     NormalSub,

@@ -74,6 +74,8 @@ fn is_well_typed(function: &Function, node: &Node) -> bool {
         Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FlushingMul => floats(2),
         Op::NormalAdd | Op::NormalSub | Op::NormalMul => floats(2),
         Op::FusedMulAdd | Op::FlushingMulAdd | Op::NormalMulAdd => floats(3),
+        Op::AbruptMulAdd => is(&[F32; 3], F32),
+        Op::Flush => is(&[U32], U32),
         Op::FloatEqual | Op::FloatLess => first.is_float() && is(&[first; 2], Bool),
         Op::Negate | Op::Absolute => floats(1),
         Op::Floor | Op::Ceil | Op::Truncate | Op::RoundEven => floats(1),

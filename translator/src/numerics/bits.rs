@@ -97,10 +97,11 @@ impl Floats<'_> {
 
     /// Turns a denormal into the zero of its sign.
     pub fn flushed(&self, x: Value) -> Value {
-        if self.is_fast() || self.has_been_flushed(x) {
-            return x;
+        match self.format {
+            _ if self.is_fast() || self.has_been_flushed(x) => x,
+            Format::Single => self.ir.unary(Op::Flush, x),
+            _ => self.ir.select(self.is_zero_or_denormal(x), self.sign(x), x),
         }
-        self.ir.select(self.is_zero_or_denormal(x), self.sign(x), x)
     }
 
     fn has_been_flushed(&self, x: Value) -> bool {

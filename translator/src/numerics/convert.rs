@@ -23,19 +23,23 @@ impl Floats<'_> {
         let (ir, half, single) = (self.ir, Format::Half, Format::Single);
         let least = 1 - half.bias() as i32;
         let [smallest, step] = [least, least - half.fraction_bits() as i32].map(|it| 2f32.powi(it));
-        let (magnitude, is_tiny) = (self.magnitude(x), self.is_below(x, smallest.to_bits().into()));
-        let steps = ir.fmul(ir.bitcast(ir.select(is_tiny, magnitude, 0)), ir.f32(step.recip()));
-        let steps =
-            ir.op(Op::FromUnsigned, Type::F32, &[ir.op(Op::ToUnsigned, Type::U32, &[steps])]);
-        let tiny = ir.bitcast(ir.normal_mul(steps, ir.f32(step)));
+        let place = 1 << (single.fraction_bits() - half.fraction_bits());
+        let size = ir.and(self.unless_nan(x, x), (single.sign() as u32 - 1) & !(place - 1));
+        // Half a step less, and a bit more against a tie, rounds down when the carrier is added. A
+        // denormal is lost in this whether it is flushed or not.
+        let carrier = ir.f32(1.5 * step / f32::EPSILON);
+        let lowered = ir.normal_sub(ir.bitcast(ir.or(size, 1)), ir.f32(step / 2.0));
+        let tiny = ir.bitcast(ir.normal_sub(ir.normal_add(lowered, carrier), carrier));
         let beyond = single.power(half.bias() as i32 + 1) as u32;
-        let large = ir.select(
-            self.is_finite(x),
-            ir.min(magnitude, beyond - 1),
-            self.unless_nan(magnitude, magnitude),
-        );
-        let kept = u32::MAX << (single.fraction_bits() - half.fraction_bits());
-        ir.or(self.sign(x), ir.select(is_tiny, tiny, ir.and(large, kept)))
+        let overflows = ir.lt(ir.sub(size, beyond), single.infinity() as u32 - beyond);
+        let large = ir.select(overflows, ir.u32(beyond - place), size);
+        ir.or(self.sign(x), ir.select(ir.lt(size, smallest.to_bits()), tiny, large))
+    }
+
+    /// A single with the bits cleared that a normal half lacks. A NaN stays one.
+    pub fn with_precision_of_half(&self, x: Value) -> Value {
+        let dropped = Format::Single.fraction_bits() - Format::Half.fraction_bits();
+        self.ir.select(self.equal(x, x), self.ir.and(x, u32::MAX << dropped), x)
     }
 
     fn narrows_natively(&self) -> bool {
@@ -153,17 +157,21 @@ impl Floats<'_> {
         }
     }
 
-    /// Truncates, and saturates to a range that holds zero and fits a word. A NaN gives zero.
+    /// Truncates, and saturates to the range of a signed or an unsigned integer in a word. A NaN gives zero.
     pub fn to_integer(self, x: Value, least: i64, most: i64) -> Value {
         let ir = self.ir;
         if self.format == Format::Half {
             return self.plain(Format::Single).to_integer(ir.bitcast(self.widened(x)), least, most);
         }
-        let (fits, is_negative) = (self.is_below(x, self.format.power(32)), self.is_negative(x));
-        let safe = ir.bitcast(ir.select(fits, self.magnitude(x), 0));
-        let whole = ir.op(Op::ToUnsigned, Type::U32, &[safe]);
-        let limit = ir.select(is_negative, ir.u32(least.unsigned_abs() as u32), most as u32);
-        let magnitude = ir.select(ir.or(fits, self.is_nan(x)), ir.min(whole, limit), limit);
-        ir.select(is_negative, ir.neg(magnitude), magnitude)
+        // Each limit is a normal number, and the bits before its own are its neighbour towards zero.
+        let [below, above] =
+            [least.min(-1) as f64, (most + 1) as f64].map(|limit| self.constant(limit));
+        let fits = ir.and(self.less(below, x), self.less(x, above));
+        let op = if least == 0 { Op::ToUnsigned } else { Op::ToSigned };
+        let mut whole = ir.op(op, Type::U32, &[ir.bitcast(ir.select(fits, x, 0))]);
+        if least != 0 {
+            whole = ir.select(self.less(x, ir.sub(below, 1)), ir.u32(least as u32), whole);
+        }
+        ir.select(self.less(ir.sub(above, 1), x), ir.u32(most as u32), whole)
     }
 }

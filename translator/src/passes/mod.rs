@@ -3,6 +3,7 @@
 mod arguments;
 mod coherence;
 mod emulate;
+mod flushes;
 mod helpers;
 mod hoist;
 mod lower;
@@ -19,6 +20,7 @@ mod spread;
 mod unavailable;
 
 pub(crate) use self::emulate::estimate;
+pub(crate) use self::flushes::spare_flushes;
 pub(crate) use self::helpers::load_for_helpers;
 pub(crate) use self::hoist::hoist;
 pub(crate) use self::lower::{Executor, count_passes, lower};

@@ -4,6 +4,7 @@ use spirv::{GlslStd450Op as Glsl, Op as Spv, Word};
 
 use super::writer::{Shape, Writer};
 use crate::ir::{Elementary, Function, Node, Op, Type};
+use crate::numerics::Format;
 
 enum Form {
     Core(Spv),
@@ -20,6 +21,7 @@ pub(super) fn emit(
     let ty = node.ty;
     let operands: &[Word] = match node.op {
         Op::Pack => return pack(out, function, node, ids),
+        Op::Flush => return flush(out, ids[0]),
         Op::Vector => return out.op(Spv::CompositeConstruct, ty, ids),
         Op::Component(index) => return out.component(ids[0], index.into()),
         Op::NativeHalves => &[out.op(Spv::CompositeConstruct, Shape::Floats(2), ids)],
@@ -56,6 +58,16 @@ pub(super) fn emit(
         out.keep_exact(id);
     }
     id
+}
+
+fn flush(out: &mut Writer, bits: Word) -> Word {
+    let [exponent, sign] = [Format::Single.infinity(), Format::Single.sign()].map(|mask| {
+        let mask = out.constant(Type::U32, mask);
+        out.op(Spv::BitwiseAnd, Type::U32, &[bits, mask])
+    });
+    let zero = out.u32(0);
+    let is_tiny = out.op(Spv::IEqual, Type::Bool, &[exponent, zero]);
+    out.op(Spv::Select, Type::U32, &[is_tiny, sign, bits])
 }
 
 /// Drivers know more about an extension than about its words.

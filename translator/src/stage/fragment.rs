@@ -55,6 +55,9 @@ pub struct Fragment {
     /// What each colour target holds, by its number, which is its location. Exports beyond
     /// them are dropped. At first there are eight, of floats.
     pub targets: Vec<Number>,
+    /// A bit for each of those that is known to be [coarse](crate::TexelFormat::is_coarse) and to have
+    /// no blending. Its halves are then quicker to export. At first none.
+    pub coarse_targets: u32,
 }
 
 /// What a vector register starts with.
@@ -103,6 +106,7 @@ impl Fragment {
             alpha_to_mask: false,
             has_one_sample: false,
             targets: vec![Number::Float; 8],
+            coarse_targets: 0,
         }
     }
 

@@ -134,9 +134,10 @@ impl Context<'_> {
             let above = ir.op(Op::NativeMax, Type::F32, &[ir.bitcast(x), ir.f32(0.0)]);
             return ir.bitcast(ir.op(Op::NativeMin, Type::F32, &[above, ir.f32(1.0)]));
         }
-        let number = ir.select(fp.is_negative(x), fp.bits(0), ir.min(x, fp.constant(1.0)));
-        let nan = if self.mode_flag(mode::DX10_CLAMP) { fp.bits(0) } else { x };
-        ir.select(fp.is_nan(x), nan, number)
+        // As integers, negative numbers and NaNs are above infinity.
+        let is_positive = ir.lt(x, fp.bits(format.infinity() + 1));
+        let number = ir.select(is_positive, ir.min(x, fp.constant(1.0)), 0);
+        if self.mode_flag(mode::DX10_CLAMP) { number } else { ir.select(fp.is_nan(x), x, number) }
     }
 }
 

@@ -97,10 +97,10 @@ fn from_byte(cx: &mut Context, byte: u32) -> Lifted {
     })
 }
 
-/// Saturates, and a NaN gives zero.
+/// Saturates. A NaN gives zero, and so does a denormal, flushed or not.
 fn truncating(cx: &mut Context, to: Kind) -> Lifted {
     let (fp, (least, most)) = (Floats::new(cx.ir, cx.format()), to.range());
-    cx.integer_result(to, [Kind::Float(fp.format)], |_, [x]| fp.to_integer(x, least, most))
+    cx.integer_result(to, [Kind::Unflushed(fp.format)], |_, [x]| fp.to_integer(x, least, most))
 }
 
 fn pack_truncated(cx: &mut Context, to: Kind) -> Lifted {
@@ -177,7 +177,8 @@ fn pack_halves(cx: &mut Context, [low, high]: [Value; 2]) -> Lifted {
 /// An export of the word will find its singles, unless a modifier changes it.
 fn truncate_pair(cx: &mut Context) -> Lifted {
     let fp = Floats { rounding: Rounding::TowardZero, ..cx.floats(Format::Half) };
-    let singles = cx.sources(1, [F32; 2])?;
+    // A denormal gives the zero of its sign in any mode.
+    let singles = cx.sources(1, [Kind::Unflushed(Format::Single); 2])?;
     let [low, high] = singles.map(|it| fp.convert(Format::Single, it));
     if cx.wave.layout.stage.is_fragment() && !fp.flush_results {
         cx.wave.packed.borrow_mut().insert(cx.ir.join_halves(low, high), singles);

@@ -140,7 +140,7 @@ fn lighting_product(fp: Floats, [a, b, guard]: [Value; 3]) -> Value {
 fn fraction(fp: Floats, [x]: [Value; 1]) -> Value {
     let below_one = fp.bits(fp.format.encode(1.0) - 1);
     let rest = fp.ir.min(fp.magnitude(fp.sub(x, fp.floor(x))), below_one);
-    fp.unless_nan(x, fp.ir.select(fp.is_infinite(x), fp.bits(fp.format.default_nan()), rest))
+    fp.ir.select(fp.is_finite(x), rest, fp.unless_nan(x, fp.bits(fp.format.default_nan())))
 }
 
 fn ldexp(cx: &mut Context, power: Kind) -> Lifted {
@@ -205,27 +205,58 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     fn min(self, a: Value, b: Value) -> Value {
-        self.either(a, b, self.fp.precedes(a, b))
+        self.either(a, b, false)
     }
 
     fn max(self, a: Value, b: Value) -> Value {
-        self.either(a, b, self.fp.precedes(b, a))
+        self.either(a, b, true)
     }
 
-    fn either(self, a: Value, b: Value, prefers_a: Value) -> Value {
+    fn either(self, a: Value, b: Value, is_max: bool) -> Value {
         let (ir, fp) = (self.fp.ir, self.fp);
-        let takes_a = match self.first_nan {
-            true => ir.or(fp.is_nan(b), ir.and(ir.not(fp.is_nan(a)), prefers_a)),
-            false => ir.and(ir.not(fp.is_nan(a)), ir.or(fp.is_nan(b), prefers_a)),
+        let ordered = |x, y| if is_max { [y, x] } else { [x, y] };
+        // A comparison of floats is false for a NaN, and for the other zero.
+        let bounded = |x, limit| {
+            let losing_zero = if is_max { fp.format.sign() } else { 0 };
+            self.number(limit).filter(|it| u64::from(it.to_bits()) != losing_zero)?;
+            let [low, high] = ordered(x, limit);
+            Some(ir.select(fp.less(low, high), x, limit))
         };
+        let chosen = bounded(a, b).or_else(|| bounded(b, a)).unwrap_or_else(|| {
+            let [low, high] = ordered(a, b);
+            let (prefers_a, [has_a, has_b]) = match fp.format {
+                // As integers, two negative numbers have the opposite order.
+                Format::Single => (
+                    ir.xor(ir.lt_signed(low, high), fp.is_negative(ir.and(a, b))),
+                    [a, b].map(|x| fp.equal(x, x)),
+                ),
+                _ => (fp.precedes(low, high), [a, b].map(|x| ir.not(fp.is_nan(x)))),
+            };
+            let takes_a = match self.first_nan {
+                true => ir.or(ir.not(has_b), ir.and(has_a, prefers_a)),
+                false => ir.and(has_a, ir.or(ir.not(has_b), prefers_a)),
+            };
+            ir.select(takes_a, a, b)
+        });
         let quieting = if self.ieee { &[b, a][..] } else { &[] };
         let quiet = |other, &x| ir.select(fp.is_signalling(x), fp.quieted(x), other);
-        quieting.iter().fold(ir.select(takes_a, a, b), quiet)
+        quieting.iter().fold(chosen, quiet)
+    }
+
+    /// A constant single that is no NaN.
+    fn number(self, x: Value) -> Option<f32> {
+        let bits = self.fp.ir.as_constant(x).filter(|_| self.fp.format == Format::Single)?;
+        Some(f32::from_bits(bits as u32)).filter(|it| !it.is_nan())
     }
 
     /// With any NaN it is the minimum instead.
     fn median(self, [a, b, c]: [Value; 3]) -> Value {
-        let (ir, fp) = (self.fp.ir, self.fp);
+        let (ir, fp, mut sources) = (self.fp.ir, self.fp, [a, b, c]);
+        sources.sort_by_key(|&it| self.number(it).is_some());
+        let [x, one, other] = sources;
+        if self.number(one).is_some() && !self.ieee {
+            return self.min(self.max(x, self.min(one, other)), self.max(one, other));
+        }
         let in_order = fp.precedes(a, b);
         let (low, high) = (ir.select(in_order, a, b), ir.select(in_order, b, a));
         let middle = ir.select(fp.precedes(c, low), low, ir.select(fp.precedes(high, c), high, c));

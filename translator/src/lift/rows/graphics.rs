@@ -164,6 +164,11 @@ fn color(
                 "SPI_SHADER_COL_FORMAT and the target disagree on whether this is a float",
             ));
         }
+        Some(ColorFormat::Halves) if !cx.ir.is_fast() => {
+            // Coverage is made from alpha before it is stored, and any speck may cover a sample.
+            let is_coarse = fragment.coarse_targets >> of & 1 != 0 && !fragment.alpha_to_mask;
+            [0, 1, 2, 3].map(|at| Some(widened(cx, words[at]?, at % 2, is_coarse, MAX_MASKS)))
+        }
         Some(format) => [0, 1, 2, 3].map(|at| Some(unpacked(cx, format, words[at]?, at as u8 % 2))),
     };
     let each = (0..).zip(components).filter(|(index, _)| mask >> index & 1 != 0);
@@ -189,11 +194,26 @@ fn unpacked(cx: &Context, format: ColorFormat, word: Value, half: u8) -> Value {
                 wide.from_integer(ir.max_signed(piece(is_signed), most.wrapping_neg()), true);
             single.convert(wide.format, wide.mul(steps, wide.constant(f64::from(most).recip())))
         }
-        _ if ir.is_fast() => ir.bitcast(ir.op(Op::NativeHalf(half), Type::F32, &[word])),
-        _ => match cx.wave.packed.borrow().get(&word) {
-            Some(singles) => single.truncated_to_half(singles[usize::from(half)]),
-            None => single.convert(Format::Half, piece(false)),
-        },
+        _ => ir.bitcast(ir.op(Op::NativeHalf(half), Type::F32, &[word])),
+    }
+}
+
+/// How many masked writes an export looks through.
+const MAX_MASKS: u32 = 2;
+
+/// A half of a word as a single, if possible from the one that it was packed from. A coarse target
+/// cannot tell a number beyond the normal halves from the half that it would become.
+fn widened(cx: &Context, word: Value, half: usize, is_coarse: bool, masks: u32) -> Value {
+    let (ir, single) = (cx.ir, Floats::new(cx.ir, Format::Single));
+    let packed = cx.wave.packed.borrow().get(&word).map(|it| it[half]);
+    match (packed, ir.operands(word, Op::Select)) {
+        (Some(x), _) if is_coarse => single.with_precision_of_half(x),
+        (Some(x), _) => single.truncated_to_half(x),
+        (None, Some([lanes, new, old])) if masks > 0 => {
+            let [new, old] = [new, old].map(|it| widened(cx, it, half, is_coarse, masks - 1));
+            ir.select(lanes, new, old)
+        }
+        _ => single.convert(Format::Half, ir.piece(word, 16 * half as u32, 16, false)),
     }
 }
 

@@ -5,7 +5,7 @@ use rustc_apfloat::ieee::{Double, Half, IeeeFloat, Quad, Semantics, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 
 use super::{FORMATS, Formula, awkward, awkward_triple, is_nan, is_same};
-use crate::ir::{Builder, Type, Value};
+use crate::ir::{Builder, Type, Value, evaluate};
 use crate::numerics::{Floats, Format, Rounding};
 
 const ROUNDS: usize = 3000;
@@ -205,6 +205,21 @@ fn conversions_and_ldexp_round_once_and_keep_payloads() {
             mode.check(&from[0], [word.into()], Quad::from_u128(word.into()).value);
             mode.check(&from[1], [word.into()], Quad::from_i128((word as i32).into()).value);
         }
+    }
+}
+
+#[test]
+fn a_single_is_truncated_to_a_half_in_place() {
+    let (mut rng, format) = (Rng::with_seed(9), Format::Single);
+    let formula = Formula::new([Type::U32], |ir, [x]| Floats::new(ir, format).truncated_to_half(x));
+    let rounding = Rounding::TowardZero;
+    let mode = Mode { format: Format::Half, rounding, flush_results: false, saturates: false };
+    let halves = (1..0x7c00).map(|it| nearest(format, exactly(Format::Half, it)));
+    let others = Vec::from_iter((0..ROUNDS).map(|_| awkward(&mut rng, format)));
+    for x in halves.flat_map(|it| [it - 1, it, it + 1]).chain(others) {
+        let expected = nearest(format, exactly(Format::Half, mode.round(exactly(format, x))));
+        let got = formula.on([x], |op, ty, all| evaluate(op, ty, all).unwrap());
+        assert!(is_same(format, got, expected), "{x:x}: {got:x}, not {expected:x}");
     }
 }
 

@@ -4,8 +4,10 @@
 //! carries, so the emulations are written to be short.
 
 mod double;
+mod refinements;
 mod roots;
 mod single;
+mod single_roots;
 #[cfg(test)]
 pub(super) mod tests;
 mod usual;
@@ -13,6 +15,7 @@ mod usual_roots;
 
 use std::f32::consts::TAU;
 
+pub(super) use self::single_roots::{Operand, single_root};
 pub(super) use self::usual::{Bettor, tests_operands};
 pub(super) use self::usual_roots::{has_usual, least_radicand};
 use crate::ir::{Builder, Elementary, Input, Node, Op, Type, Value};
@@ -32,6 +35,7 @@ pub(super) fn exactly(ir: &Builder, profile: &Profile, node: Node) -> Value {
         _ => (!profile.keeps_denormals64, profile.fused_mul_add64),
     };
     let is_inexact = flushes || !fuses && matches!(op, Op::FusedMulAdd | Op::FlushingMulAdd);
+    let is_large = |x| ir.as_constant(x).is_some_and(|it| it & floats.format.infinity() != 0);
     match (op, operands) {
         (Op::Reciprocal | Op::SquareRoot | Op::ReciprocalRoot, &[x]) => roots::root(floats, op, x),
         (Op::OrEstimate(function), &[_, x]) if profile.is_fast => estimate(ir, function, x),
@@ -39,7 +43,10 @@ pub(super) fn exactly(ir: &Builder, profile: &Profile, node: Node) -> Value {
         (Op::Floor | Op::Ceil | Op::Truncate | Op::RoundEven, &[x]) if !floats.is_fast() => {
             whole(floats, flushes, op, x)
         }
-        (Op::FloatEqual | Op::FloatLess, &[a, b]) if flushes => {
+        // Beside a normal number or beside itself, a denormal compares as a zero does.
+        (Op::FloatEqual | Op::FloatLess, &[a, b])
+            if flushes && a != b && !is_large(a) && !is_large(b) =>
+        {
             floats.compare_bits(op, ir.bitcast(a), ir.bitcast(b))
         }
         (Op::Widen, &[x]) => single::widen(ir, flushes_singles, x),

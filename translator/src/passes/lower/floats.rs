@@ -1,21 +1,25 @@
 //! Keeps the float operations that a device does exactly. It replaces the others with emulations,
 //! or under a bet with the device's own and a test of the operands.
 
+use std::cell::OnceCell;
+
 use super::Setting;
 use super::ledger::Ledger;
 use crate::Optimization;
-use crate::analysis::Demand;
-use crate::ir::{Builder, Flow, Function, Node, Op, Type, Value};
+use crate::analysis::{Demand, Singles};
+use crate::ir::{Builder, Flow, Function, Input, Node, Op, Type, Value};
 use crate::numerics::{Floats, Format};
-use crate::passes::emulate::{self, Bettor};
+use crate::passes::emulate::{self, Bettor, Operand};
 use crate::passes::rebuild::Copy;
-use crate::profile::Profile;
+use crate::profile::{Denormals, Profile};
 
 pub(super) struct Arithmetic<'a> {
     function: &'a Function,
+    flow: &'a Flow,
     setting: Setting<'a>,
     demand: &'a Demand<'a>,
     ledger: &'a Ledger,
+    singles: OnceCell<Singles>,
     /// For each value, whether the bets make sure that it is no denormal.
     is_clean: Vec<bool>,
 }
@@ -23,7 +27,7 @@ pub(super) struct Arithmetic<'a> {
 impl<'a> Arithmetic<'a> {
     pub fn new(
         function: &'a Function,
-        flow: &Flow,
+        flow: &'a Flow,
         setting: Setting<'a>,
         demand: &'a Demand<'a>,
         ledger: &'a Ledger,
@@ -33,7 +37,7 @@ impl<'a> Arithmetic<'a> {
         let is_needed = setting.bets.has(Optimization::Normals) && function.values().any(is_tested);
         let is_clean =
             if is_needed { clean_values(function, flow, setting.profile) } else { Vec::new() };
-        Arithmetic { function, setting, demand, ledger, is_clean }
+        Arithmetic { function, flow, setting, demand, ledger, singles: OnceCell::new(), is_clean }
     }
 
     pub fn lower(&self, copy: &Copy, old: Value, node: Node) -> Value {
@@ -50,6 +54,9 @@ impl<'a> Arithmetic<'a> {
             || !takes_floats && !matches!(node.op, Op::Compound(_) | Op::Usual(_))
         {
             return ir.push(node);
+        }
+        if node.op == Op::AbruptMulAdd {
+            return if is_interpreted { ir.push(node) } else { self.abrupt(ir, old, node) };
         }
         if let Op::Usual(usual) = node.op {
             tracing::debug!("a sequence is taken for one {usual:?}");
@@ -89,7 +96,67 @@ impl<'a> Arithmetic<'a> {
             Op::Compound(it) => Floats::new(ir, Format::of(ir.type_of(node.arguments()[0])))
                 .expand(it, node.arguments()),
             _ if is_interpreted => ir.push(node),
-            _ => emulate::exactly(ir, profile, node),
+            _ => self.shorter(ir, old, node).unwrap_or_else(|| emulate::exactly(ir, profile, node)),
+        }
+    }
+
+    /// An exact form that is short on this device, or for what is known of the operands.
+    fn shorter(&self, ir: &Builder, old: Value, node: Node) -> Option<Value> {
+        let (profile, operands) = (self.setting.profile, self.function[old].arguments());
+        if self.function[*operands.first()?].ty != Type::F32 {
+            return None;
+        }
+        let known = |x| {
+            let applies = self.setting.layout.applies(Optimization::Flushes);
+            let singles = || self.singles.get_or_init(|| Singles::of(self.function, self.flow));
+            Operand {
+                is_flushed: applies && singles().is_flushed(x),
+                leaves_nan_open: applies && singles().leaves_nan_open(x),
+            }
+        };
+        match node.op {
+            Op::Reciprocal | Op::SquareRoot | Op::ReciprocalRoot => emulate::single_root(
+                ir,
+                profile,
+                node.op,
+                (node.arguments()[0], known(operands[0])),
+            ),
+            Op::FloatEqual | Op::FloatLess if profile.denormals == Denormals::Flushed => {
+                operands.iter().all(|&it| known(it).is_flushed).then(|| ir.push(node))
+            }
+            _ => None,
+        }
+    }
+
+    /// The device's sums and products may keep denormals, so its driver must not find that one of
+    /// them would do, nor a result by itself.
+    fn abrupt(&self, ir: &Builder, old: Value, node: Node) -> Value {
+        let operands = [0, 1, 2].map(|at| node.arguments()[at]);
+        let is_ordinary = operands.map(|it| is_ordinary_constant(ir, it));
+        let shown = [0, 1, 2].map(|at| {
+            let may_show = is_ordinary[at] && !(at == 0 && is_ordinary[1])
+                || self.is_opaque(self.function[old].arguments()[at], 3);
+            if may_show { operands[at] } else { hide_under_sign(ir, operands[at]) }
+        });
+        ir.op(Op::NormalMulAdd, Type::F32, &shown)
+    }
+
+    /// Whether no driver can know an old value, on any path.
+    fn is_opaque(&self, value: Value, depth: u32) -> bool {
+        let (node, sign) = (&self.function[value], Format::Single.sign());
+        let is = |it, bits| self.function.as_constant(it) == Some(bits);
+        let inner = |it| depth > 0 && self.is_opaque(it, depth - 1);
+        match (node.op, node.arguments()) {
+            (Op::AbruptMulAdd | Op::Input(Input::Hoisted(_) | Input::Argument { .. }), _) => true,
+            (Op::Component(_), &[texel]) => {
+                self.function[texel].op.action().is_some_and(|it| it.sampling().is_some())
+            }
+            (Op::Bitcast, &[x]) => self.is_opaque(x, depth),
+            (Op::Reciprocal | Op::SquareRoot | Op::ReciprocalRoot, &[x]) => inner(x),
+            (Op::Xor, &[x, mask]) => is(mask, sign) && inner(x),
+            (Op::And, &[x, mask]) => is(mask, sign - 1) && inner(x),
+            (Op::Select, &[_, a, b]) => inner(a) && inner(b),
+            _ => false,
         }
     }
 
@@ -118,7 +185,7 @@ fn clean_values(function: &Function, flow: &Flow, profile: &Profile) -> Vec<bool
         }
         Op::Parameter(_) | Op::Bitcast | Op::Select | Op::Xor => true,
         Op::FromSigned | Op::FromUnsigned | Op::DoubleFromSigned | Op::DoubleFromUnsigned => true,
-        Op::Widen => true,
+        Op::Widen | Op::Flush | Op::AbruptMulAdd => true,
         Op::Reciprocal | Op::SquareRoot | Op::ReciprocalRoot => node.ty == Type::F32,
         op => emulate::tests_operands(profile, op, node.ty),
     };
@@ -172,12 +239,9 @@ fn hide_from_driver(ir: &Builder, profile: &Profile, node: Node) -> Node {
 fn hide_comparison(ir: &Builder, condition: Value, arms: [Value; 2], depth: u32) -> Option<Value> {
     let node = ir.node(condition);
     let is_same = |float, arm| {
-        float == arm
-            || ir.operands(float, Op::Bitcast) == Some([arm])
-            || ir.operands(arm, Op::Bitcast) == Some([float])
-            || ir.as_constant(float).is_some_and(|it| ir.as_constant(arm) == Some(it))
+        float == arm || ir.as_constant(float).is_some_and(|it| ir.as_constant(arm) == Some(it))
     };
-    let is_arm = |float| arms.iter().any(|&arm| is_same(float, arm));
+    let is_arm = |float| arms.iter().any(|&arm| is_same(unsigned(ir, float), unsigned(ir, arm)));
     match (node.op, node.arguments()) {
         (Op::FloatLess, &[a, b]) if is_arm(a) && is_arm(b) => {
             let hidden = if ir.as_constant(a).is_some() { a } else { b };
@@ -190,6 +254,17 @@ fn hide_comparison(ir: &Builder, condition: Value, arms: [Value; 2], depth: u32)
             Some(node.map_arguments(hidden)).filter(|&it| it != node).map(|it| ir.push(it))
         }
         _ => None,
+    }
+}
+
+/// A float or its bits, before any change of its sign.
+fn unsigned(ir: &Builder, x: Value) -> Value {
+    let (node, sign) = (ir.node(x), 1 << (ir.type_of(x).bits() - 1));
+    match (node.op, node.arguments()) {
+        (Op::Bitcast | Op::Negate | Op::Absolute, &[inner]) => unsigned(ir, inner),
+        (Op::Xor, &[inner, mask]) if ir.as_constant(mask) == Some(sign) => unsigned(ir, inner),
+        (Op::And, &[inner, mask]) if ir.as_constant(mask) == Some(sign - 1) => unsigned(ir, inner),
+        _ => x,
     }
 }
 
@@ -208,10 +283,27 @@ fn is_identity(ir: &Builder, x: Value) -> bool {
     ir.as_constant(x).is_some_and(|bits| [0, format.power(0)].contains(&(bits & !format.sign())))
 }
 
+/// A normal number, other than one.
+fn is_ordinary_constant(ir: &Builder, x: Value) -> bool {
+    let is_normal = |bits: u64| f32::from_bits(bits as u32).is_normal();
+    ir.as_constant(x).is_some_and(is_normal) && !is_identity(ir, x)
+}
+
+/// As [`emulate::hide`], and leaves a negation outside, where it costs nothing.
+fn hide_under_sign(ir: &Builder, x: Value) -> Value {
+    let fp = Floats::new(ir, Format::Single);
+    match ir.operands(ir.bitcast(x), Op::Xor) {
+        Some([inner, sign]) if sign == fp.bits(fp.format.sign()) => {
+            ir.bitcast(fp.negated(ir.bitcast(emulate::hide(ir, ir.bitcast(inner)))))
+        }
+        _ => emulate::hide(ir, x),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::{Edge, Input};
+    use crate::ir::Edge;
 
     fn shows_the_factor(profile: Profile, factor: f32) -> bool {
         let ir = Builder::new(64);

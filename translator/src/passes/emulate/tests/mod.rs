@@ -6,10 +6,10 @@ mod refinements;
 
 use fastrand::Rng;
 
-use super::exactly;
+use super::{Operand, exactly, single_root};
 use crate::ir::{Node, Op, Type, evaluate};
 use crate::numerics::Format;
-use crate::numerics::tests::{Formula, awkward, awkward_triple, flushed, is_same};
+use crate::numerics::tests::{Formula, awkward, awkward_triple, flushed, is_nan, is_same};
 use crate::profile::{Denormals, Profile};
 
 const ROUNDS: usize = 20_000;
@@ -116,6 +116,33 @@ fn every_operation_is_exact_on_every_kind_of_device() {
                     let formula = emulation(&profile, op, ty, count, None);
                     for &all in &triples {
                         check(&profile, &formula, (op, ty), rng.i64(-4..=4), all);
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn short_roots_of_singles_are_exact_at_every_exponent() {
+    let (mut rng, format) = (Rng::with_seed(4), Format::Single);
+    let near_powers = (0..512).flat_map(|it| [0, 1, (1 << 23) - 1].map(|low| it << 23 | low));
+    let all = Vec::from_iter(near_powers.chain((0..ROUNDS).map(|_| awkward(&mut rng, format))));
+    for profile in [IDEAL, H100, LAVAPIPE_22, LAVAPIPE_26] {
+        for op in [Op::Reciprocal, Op::SquareRoot, Op::ReciprocalRoot] {
+            for is_known in [false, true] {
+                let known = Operand { is_flushed: is_known, leaves_nan_open: is_known };
+                let formula = Formula::new([Type::F32; 3], |ir, [x, ..]| {
+                    single_root(ir, &profile, op, (x, known)).unwrap()
+                });
+                let is_allowed = |&&x: &&u64| !is_known || flushed(format, x) == x;
+                for &x in all.iter().filter(is_allowed) {
+                    let error = rng.i64(-4..=4);
+                    if is_known && is_nan(format, x) {
+                        let device = |op, ty, all| on_device(&profile, 0, op, ty, all);
+                        assert!(is_nan(format, formula.on([x, 0, 0], device)), "{op:?}");
+                    } else {
+                        check(&profile, &formula, (op, Type::F32), error, [x, 0, 0]);
                     }
                 }
             }
