@@ -324,11 +324,19 @@ impl Layout {
                 }
                 // A draw cannot be undone as a dispatch can.
                 Optimization::Normals => !self.stage.is_graphics(),
-                Optimization::Constants => self.stage.is_graphics(),
+                Optimization::Constants => self.stage.is_graphics() || self.is_pass_of_a_frame(),
                 Optimization::Loops => self.applies(Optimization::Bounds),
                 Optimization::Magnitudes => self.applies(Optimization::Normals),
                 _ => true,
             }
+    }
+
+    /// A compute shader among a guest's draws, which needs nothing of its user data but the words.
+    fn is_pass_of_a_frame(&self) -> bool {
+        self.addressing == Addressing::Shifted
+            && self.outputs.is_empty()
+            && self.constant_blocks.is_empty()
+            && !self.inputs.iter().any(|it| matches!(it.1, Source::LaneData(_)))
     }
 
     fn is_direct(&self) -> bool {

@@ -44,7 +44,7 @@ pub enum Optimization {
     Magnitudes,
     /// A bet that the host can read, before a draw, all that its scalar loads will. What follows from
     /// that and the user data is then computed once; see [`crate::Constants`]. It is lost before the
-    /// draw or not at all.
+    /// draw or not at all. A compute shader has it only with [`crate::Addressing::Shifted`].
     Constants,
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
-use wavelift_translator::{Error, Layout, Profile, Program, Stage};
+use wavelift_translator::{Error, Layout, Profile, Program};
 
 use crate::files;
 
@@ -17,9 +17,7 @@ pub struct StageFlags {
 }
 
 /// A stage keeps its number when another is left out.
-const STAGES: [&str; 7] =
-    ["lifted", "tidied", "narrowed", "polished", "spared", "lowered", "placed"];
-const GRAPHICS_STAGES: [&str; 9] = [
+const STAGES: [&str; 9] = [
     "lifted", "tidied", "narrowed", "polished", "mapped", "spared", "hoisted", "lowered", "placed",
 ];
 
@@ -42,9 +40,7 @@ impl StageFlags {
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
         // Each file is written, so that none is left over from another translation.
-        let names: &[&str] =
-            if layout.stage == Stage::Compute { &STAGES } else { &GRAPHICS_STAGES };
-        let each = (1..).zip(names).map(|(number, &name)| {
+        let each = (1..).zip(STAGES).map(|(number, name)| {
             let found = stages.iter().find(|(stage, _)| *stage == name);
             let text = found.map_or("This translation has no such stage.\n", |(_, text)| text);
             (folder.join(format!("{number}-{name}.ir")), text)

@@ -112,10 +112,10 @@ fn each_stage_is_dumped_and_none_is_left_over() {
     let stage = |name: &str| String::from_utf8(folder.read(&format!("ir/{name}.ir"))).unwrap();
     folder.wavelift(&format!("{RUN} --dump-ir ir")).succeeds();
     let product = format!("{:#x}  ", address_of(&folder, "v_mul_f32"));
-    for name in ["1-lifted", "2-tidied", "3-narrowed", "4-polished", "6-lowered", "7-placed"] {
+    for name in ["1-lifted", "2-tidied", "3-narrowed", "4-polished", "8-lowered", "9-placed"] {
         assert!(stage(name).contains(&product), "{name}");
     }
-    assert!(stage("4-polished").contains("Check") && !stage("6-lowered").contains("Check"));
+    assert!(stage("4-polished").contains("Check") && !stage("8-lowered").contains("Check"));
     folder
         .wavelift("translate code.co -o out.spv --subgroup-size 32 --mapping exact --dump-ir ir")
         .succeeds();

@@ -1,4 +1,4 @@
-//! Leaves to the host what is the same throughout a draw.
+//! Leaves to the host what is the same throughout a draw or a dispatch.
 //!
 //! A card has scalar loads and a scalar unit for that. A host's invocation would follow pointers and
 //! check ranges before its first useful operation.
@@ -14,8 +14,12 @@ use crate::preamble::{Constants, Invariants};
 /// Every device has room for a uniform buffer of 16 KiB.
 const MAX_WORDS: usize = 4095;
 
-/// The function has one lane, and has been swept. `None` if there is too much to hoist.
+/// The function has been swept. `None` if there is too much to hoist, or if it is a whole wave,
+/// which does its scalar work once anyway.
 pub(crate) fn hoist(function: &Function) -> Option<(Function, Constants)> {
+    if function.lanes() > 1 {
+        return None;
+    }
     let writes = |(_, node): (Value, &Node)| {
         node.op.has_effect() && node.op.access().is_some_and(|it| it.space == Space::Global)
     };
