@@ -125,6 +125,22 @@ fn results_stay_flushed_along_a_chain() {
     );
 }
 
+#[test]
+fn an_output_modifier_scales_all_but_zeros() {
+    let scaled = |x: f32, factor: f32| if x == 0.0 { 0.0 } else { product(x, factor) };
+    check(
+        "v_add_f32 v4, v10, v11 mul:2\nv_mul_f32 v5, v10, v11 mul:4\nv_add_f32 v6, v10, v11 div:2\nv_mul_f32 v7, 1.0, v10 mul:2",
+        |a, b| {
+            [
+                scaled(sum(a, b), 2.0),
+                scaled(product(a, b), 4.0),
+                scaled(sum(a, b), 0.5),
+                scaled(a, 2.0),
+            ]
+        },
+    );
+}
+
 /// A driver's own minimum and maximum may give either zero.
 #[test]
 fn limits_keep_the_order_of_zeros() {

@@ -328,6 +328,10 @@ fn a_scalar_load_sees_the_passes_before_it_or_faults() {
         "output": "out",
     });
     assert_eq!(studio.results(&scene, &["out"]), [[5]]);
+    studio.render(&scene, "--dump-ir ir").succeeds();
+    assert!(
+        String::from_utf8(studio.read("ir/1-compute/7-hoisted.ir")).unwrap().contains("Hoisted")
+    );
     scene["passes"] = json!([pass("v_mov_b32 v1, 9\nglobal_store_dword v0, v1, s[8:9]"), copy(0)]);
     assert_eq!(studio.results(&scene, &["out"]), [[9]]);
     scene["passes"] = json!([copy(256)]);

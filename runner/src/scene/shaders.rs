@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use wavelift_objects::{Abi, CodeObject, HardwareStage};
 use wavelift_translator::interface::scratch_descriptor;
-use wavelift_translator::{Layout, Optimizations, Register, Source, StageRegisters, Target};
+use wavelift_translator::{Layout, Optimization, Register, Source, StageRegisters, Target};
 
 use super::items::{self, wave_size};
 use super::{Files, Item, Word, unknown, wrong};
@@ -158,10 +158,8 @@ impl ShaderEntry {
         let mut layout = stage_layout(&object, kind, &given)?;
         layout.wave = self.wave.map_or(Ok(layout.wave), wave_size)?;
         layout.scratch_bytes = self.scratch.unwrap_or(layout.scratch_bytes);
-        // Compute keeps to the defaults, since a frame cannot run a pass again.
-        if kind != StageKind::Compute {
-            layout.optimizations = Optimizations::ALL;
-        }
+        // A frame cannot run a pass again, and this bet is lost before it starts or not at all.
+        layout.optimizations = layout.optimizations.with(Optimization::Constants);
         match (self.block, kind) {
             (Some(block), StageKind::Compute) => layout.workgroup_size = block,
             (Some(_), _) => return wrong("only a compute shader has a `block`"),

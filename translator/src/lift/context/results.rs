@@ -148,6 +148,12 @@ pub(in crate::lift) fn scaled(fp: Floats, x: Value, power: i32) -> Value {
     if fp.is_fast() {
         return fp.mul(x, fp.constant(2f64.powi(power)));
     }
+    if format == Format::Single && power > 0 && fp.rounding == Rounding::NearestEven {
+        // The product of a normal number is exact, or overflows as it should.
+        let product = ir.bitcast(ir.normal_mul(ir.bitcast(x), ir.f32(2f32.powi(power))));
+        let is_tiny = fp.less(fp.magnitude(x), fp.bits(format.smallest_normal()));
+        return ir.select(is_tiny, fp.bits(0), ir.select(fp.equal(x, x), product, x));
+    }
     let step = i64::from(power) * format.smallest_normal() as i64;
     let (magnitude, infinity) =
         (ir.add(fp.magnitude(x), fp.bits(step as u64)), fp.bits(format.infinity()));
