@@ -14,12 +14,8 @@ use crate::preamble::{Constants, Invariants};
 /// Every device has room for a uniform buffer of 16 KiB.
 const MAX_WORDS: usize = 4095;
 
-/// The function has been swept. `None` if there is too much to hoist, or if it is a whole wave,
-/// which does its scalar work once anyway.
+/// The function has been swept. `None` if there is too much to hoist.
 pub(crate) fn hoist(function: &Function) -> Option<(Function, Constants)> {
-    if function.lanes() > 1 {
-        return None;
-    }
     let writes = |(_, node): (Value, &Node)| {
         node.op.has_effect() && node.op.access().is_some_and(|it| it.space == Space::Global)
     };
