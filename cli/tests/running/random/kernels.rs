@@ -26,8 +26,10 @@ use crate::support::{Folder, Machine, bytes, devices, omissions, portable, setti
 
 const SHORT: u64 = 16;
 /// Seeds that clang 22 miscompiles. In 204, a loop's exit loses a term that is always true. In 2063,
-/// at `-O0`, a loop's header reads spilled masks from a vector register that it has not reloaded.
-const MISCOMPILED: [u64; 2] = [204, 2063];
+/// at `-O0`, a loop's header reads spilled masks from a vector register that it has not reloaded. In
+/// 1624, a comparison of floats with SDWA loses its source's sign extension. In the rest, a `case` that
+/// another falls into lacks the copies that only that other one makes.
+const MISCOMPILED: [u64; 7] = [67, 204, 345, 1624, 2063, 2603, 2936];
 const OUTPUTS: [&str; 2] = ["out", "totals"];
 #[rustfmt::skip]
 const BLOCKS: [[u32; 3]; 16] = [
