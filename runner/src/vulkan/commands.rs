@@ -15,6 +15,9 @@ use crate::halt::is_halted;
 /// How long a shader has to notice the abort flag before the device is given up.
 const GRACE: Duration = Duration::from_secs(3);
 
+/// How long copies may take. A device that has stopped may never say that it is lost.
+const PATIENCE: Duration = Duration::from_secs(120);
+
 /// How long a dispatch may run on before a halt is noticed.
 const HALT_LATENCY: Duration = Duration::from_millis(50);
 
@@ -67,7 +70,10 @@ impl<'a> Commands<'a> {
     /// Runs what `record` records, which has no shader and so cannot take long.
     pub fn run(&self, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<(), Error> {
         self.submit(record)?;
-        self.wait(Duration::MAX).map(drop)
+        if self.wait(PATIENCE)? {
+            return Ok(());
+        }
+        self.check(Err(vk::Result::ERROR_DEVICE_LOST), "finish a copy")
     }
 
     /// Runs what `record` records, and gives its time on the device. After `timeout` or a halt
