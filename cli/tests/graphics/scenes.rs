@@ -4,17 +4,14 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use wavelift_runner::draw::{Frame, Renderer};
 use wavelift_runner::{Cache, Device, DeviceOptions};
 
 use crate::judge::{CHIPS, Frames, Mode, SCENES, Scene, differences};
+use crate::support::turn_to_draw;
 
 const SIZE: [u32; 2] = [160, 120];
-
-/// Scenes at once. Each opens two devices, and NVIDIA's driver allows only some dozens in all.
-const AT_ONCE: usize = 4;
 
 /// The validators may be older than the driver, so they see a device only if it needs no extension and
 /// no unadvertised mode.
@@ -42,8 +39,9 @@ fn draw(device: &Device, frame: Frame) -> Result<Renderer<'_>, String> {
 
 /// Every target has the default mode. The others take turns, unless `WAVELIFT_SCALE` is set.
 fn check(turn: usize, name: &str, scene: &Scene) -> Vec<String> {
-    let ([exact, fast], mut problems) = ([false, true].map(open), Vec::new());
     let all = CHIPS.map(|chip| Frames::compile(scene, chip));
+    let _alone = turn_to_draw();
+    let ([exact, fast], mut problems) = ([false, true].map(open), Vec::new());
     let direct = draw(&exact, all[0].direct()).unwrap();
     for (place, (chip, frames)) in CHIPS.iter().zip(&all).enumerate() {
         frames.save(
@@ -75,8 +73,7 @@ fn translated_frames_are_the_direct_ones() {
     let is_wanted = |name| wanted.as_ref().is_none_or(|all| all.split(',').any(|it| it == name));
     let scenes = SCENES.par_iter().enumerate().filter(|(_, it)| is_wanted(it.0));
     let each = scenes.map(|(turn, (name, fill))| check(turn, name, &fill(Scene::new(SIZE))));
-    let threads = ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().min(AT_ONCE));
-    let problems: Vec<_> = threads.build().unwrap().install(|| each.collect());
+    let problems: Vec<_> = each.collect();
     assert!(!problems.is_empty(), "no scene has such a name");
     assert!(problems.concat().is_empty(), "{}", problems.concat().join("\n"));
 }

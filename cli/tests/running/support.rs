@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{fmt, fs};
 
 use serde_json::Value;
@@ -128,6 +128,7 @@ impl Folder {
     }
 
     pub fn wavelift_with(&self, line: &str, environment: &[(&str, &OsStr)]) -> Finished {
+        let _turn = line.starts_with("render").then(turn_to_draw);
         let mut command = Command::new(env!("CARGO_BIN_EXE_wavelift"));
         command.env("WAVELIFT_CACHE", portable("cache"));
         command.args(line.split_whitespace()).envs(environment.iter().copied());
@@ -136,6 +137,13 @@ impl Folder {
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Finished { status: output.status.code().unwrap_or_else(|| panic!("{errors}")), out, errors }
     }
+}
+
+/// On a GPU, one test draws at a time. The H100's driver has timed out in switching between programs
+/// that draw, and then lost each of their devices.
+pub fn turn_to_draw() -> Option<MutexGuard<'static, ()>> {
+    static TURN: Mutex<()> = Mutex::new(());
+    (profile()["cpu"] == false).then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 pub fn tests() -> PathBuf {
