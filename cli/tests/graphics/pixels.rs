@@ -11,6 +11,14 @@ const END: &str = "exp mrt0 v4, v5, v6, v7 done vm\ns_endpgm";
 /// The column and the row, as integers.
 const PLACE: &str = "v_cvt_u32_f32 v8, v2\nv_cvt_u32_f32 v9, v3";
 
+/// A pixel's own number and its negation, as halves in `v4`. `v5` gets them in a way that hides their source.
+const PACK: &str = "
+    v_lshl_add_u32 v10, v9, 4, v8
+    buffer_load_dword v10, v10, s[0:3], 0 idxen
+    s_waitcnt vmcnt(0)
+    v_cvt_pkrtz_f16_f32 v4, v10, -v10
+    v_xor_b32 v5, s4, v4";
+
 /// The upper left half of the target, so that the quads on its diagonal have helpers.
 const HALF: &str = "
     v_and_b32 v1, 1, v0
@@ -225,11 +233,7 @@ fn exported_halves_are_truncated() {
     );
     let code = format!(
         "{PLACE}
-         v_lshl_add_u32 v10, v9, 4, v8
-         buffer_load_dword v10, v10, s[0:3], 0 idxen
-         s_waitcnt vmcnt(0)
-         v_cvt_pkrtz_f16_f32 v4, v10, -v10
-         v_xor_b32 v5, s4, v4
+         {PACK}
          exp mrt0 v4, v4, v5, v5 done compr vm
          s_endpgm"
     );
@@ -257,11 +261,7 @@ fn coarse_targets_store_the_truncated_half() {
     studio.write("numbers", bytes(edges.into_iter().chain(near_ties)));
     let code = format!(
         "{PLACE}
-         v_lshl_add_u32 v10, v9, 4, v8
-         buffer_load_dword v10, v10, s[0:3], 0 idxen
-         s_waitcnt vmcnt(0)
-         v_cvt_pkrtz_f16_f32 v4, v10, -v10
-         v_xor_b32 v5, s4, v4
+         {PACK}
          exp mrt0 v4, v4, v4, v4 compr
          exp mrt1 v5, v5, v5, v5 done compr vm
          s_endpgm"
