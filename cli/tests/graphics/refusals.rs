@@ -153,3 +153,13 @@ fn levels_in_the_wrong_order_are_the_samplers_fault() {
         json!([{"image": {"texture": "grey"}}, {"sampler": {"lods": [5, 1]}}]);
     studio.render(&scene, "").fails(1, &["the sampler", "MIN_LOD is above its MAX_LOD"]);
 }
+
+#[test]
+fn more_targets_than_a_mask_has_bits_are_counted_in_the_error() {
+    let studio = Studio::new("gfx900");
+    let mut scene = studio.scene(END);
+    let names = Vec::from_iter((0..40).map(|it| format!("target{it}")));
+    names.iter().for_each(|name| scene["textures"][name] = scene["textures"]["out"].clone());
+    scene["passes"][0]["targets"] = names.iter().map(|it| json!({"texture": it})).collect();
+    studio.render(&scene, "").fails(1, &["these 40 targets"]);
+}

@@ -150,7 +150,7 @@ impl<'a> Renderer<'a> {
                     let formats =
                         draw.targets.iter().map(|it| self.frame.textures[it.texture].view.format);
                     fragment.targets = formats.clone().map(|it| it.number()).collect();
-                    fragment.coarse_targets = (0..)
+                    fragment.coarse_targets = (0..u32::BITS)
                         .zip(formats.zip(&draw.targets))
                         .map(|(at, (format, it))| {
                             u32::from(format.is_coarse() && it.blend.is_none()) << at
