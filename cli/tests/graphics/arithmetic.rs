@@ -3,10 +3,9 @@
 
 use serde_json::json;
 
-use crate::studio::Studio;
+use crate::studio::{Studio, words};
 use crate::support::bytes;
 
-const SIDE: usize = 48;
 const LEAST: f32 = f32::MIN_POSITIVE;
 
 fn flushed(x: f32) -> f32 {
@@ -73,7 +72,7 @@ fn check(code: &str, expected: impl Fn(f32, f32) -> [f32; 4]) {
          s_endpgm"
     ));
     studio.write("numbers", bytes(numbers.iter().map(|it| it.to_bits())));
-    scene["textures"]["out"]["size"] = json!([SIDE, SIDE]);
+    scene["textures"]["out"]["size"] = json!([numbers.len(), numbers.len()]);
     scene["buffers"] = json!({"numbers": [{"file": "numbers"}]});
     let fragment = &mut scene["passes"][0]["fragment"];
     fragment["user_data"] = json!([{"buffer": {"name": "numbers", "stride": 4}}]);
@@ -81,7 +80,7 @@ fn check(code: &str, expected: impl Fn(f32, f32) -> [f32; 4]) {
     let alike = |it: f32| if it.is_nan() { u32::MAX } else { it.to_bits() };
     for flags in ["", "--strict"] {
         studio.render(&scene, &format!("{flags} --save out=out.bin")).succeeds();
-        let got = crate::studio::words(&studio.read("out.bin"));
+        let got = words(&studio.read("out.bin"));
         let got = Vec::from_iter(got.into_iter().map(f32::from_bits).map(alike));
         studio.check(flags, &got, |x, y| {
             expected(flushed(numbers[x as usize]), flushed(numbers[y as usize])).map(alike)
