@@ -84,7 +84,13 @@ fn main() -> ExitCode {
         Command::Completions(command) => command.run(format),
     };
     interrupt::give_way();
-    outcome::exit_code(result, &matches)
+    let status = outcome::exit_status(result, &matches);
+    #[cfg(unix)]
+    if wavelift_runner::has_given_up() {
+        _ = std::io::Write::flush(&mut std::io::stdout());
+        signal_hook::low_level::exit(status.into());
+    }
+    ExitCode::from(status)
 }
 
 fn start_logging(verbosity: u8) {

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::ErrorKind;
-use std::process::ExitCode;
 
 use clap::ArgMatches;
 
@@ -48,15 +47,16 @@ pub fn explained(reason: impl Display, listing: Option<String>, help: &str) -> a
 const NO_ROOM: [ErrorKind; 3] =
     [ErrorKind::StorageFull, ErrorKind::QuotaExceeded, ErrorKind::FileTooLarge];
 
-pub fn exit_code(result: anyhow::Result<Outcome>, arguments: &ArgMatches) -> ExitCode {
+/// Prints the error, if there is one.
+pub fn exit_status(result: anyhow::Result<Outcome>, arguments: &ArgMatches) -> u8 {
     match result {
-        Ok(Outcome::Done) => ExitCode::SUCCESS,
-        Ok(Outcome::NotDone) => ExitCode::from(1),
-        Err(error) if is_io(&error, ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Ok(Outcome::Done) => 0,
+        Ok(Outcome::NotDone) => 1,
+        Err(error) if is_io(&error, ErrorKind::BrokenPipe) => 0,
         // Every file's error has its name for a context.
         Err(error) if NO_ROOM.iter().any(|&it| is_io(&error, it)) && error.chain().count() == 1 => {
             eprintln!("error: cannot write to standard output: {error}");
-            ExitCode::from(2)
+            2
         }
         Err(error) => {
             let (text, not_done) = (format!("{error:#}"), error.downcast_ref::<NotDone>());
@@ -68,7 +68,7 @@ pub fn exit_code(result: anyhow::Result<Outcome>, arguments: &ArgMatches) -> Exi
             if let Some(help) = help.or_else(|| suggest::for_failure(arguments, &text)) {
                 eprintln!("help: {help}");
             }
-            ExitCode::from(if not_done.is_some() { 1 } else { 2 })
+            if not_done.is_some() { 1 } else { 2 }
         }
     }
 }

@@ -101,6 +101,9 @@ pub enum Error {
     /// The kernel or the frame was stopped.
     #[error("the run did not finish in {} s", .0.as_secs_f64())]
     TimedOut(Duration),
+    /// The time ran out, and the device went on. It runs nothing more; see [`crate::has_given_up`].
+    #[error("the time ran out, and the device did not stop when told to, so it was given up")]
+    Stuck,
     /// The driver ended a loop before its time, so the results are wrong.
     #[error(
         "the driver cut a loop short: older versions of lavapipe allow a wave 65,535 passes in \

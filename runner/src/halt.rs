@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 static IS_HALTED: AtomicBool = AtomicBool::new(false);
 
+static HAS_GIVEN_UP: AtomicBool = AtomicBool::new(false);
+
 /// How many [`Work`] there are.
 static WORKING: AtomicUsize = AtomicUsize::new(0);
 
@@ -20,6 +22,16 @@ pub fn halt(patience: Duration) {
 
 pub(crate) fn is_halted() -> bool {
     IS_HALTED.load(SeqCst)
+}
+
+/// Whether some device was lost, or did not stop. The process should then end without its exit
+/// handlers, as by `_exit`: a driver's may wait for that device.
+pub fn has_given_up() -> bool {
+    HAS_GIVEN_UP.load(SeqCst)
+}
+
+pub(crate) fn give_up() {
+    HAS_GIVEN_UP.store(true, SeqCst);
 }
 
 /// Something that [`halt`] waits for.

@@ -38,7 +38,7 @@ pub use cache::Cache;
 pub use comparison::{ForeignShader, Loaded};
 pub use device::{Device, DeviceOptions, Launch, Shader, trace};
 pub use error::Error;
-pub use halt::halt;
+pub use halt::{halt, has_given_up};
 pub use image::Image;
 pub use kernel::{Argument, Bound, Geometry, Kernel};
 pub use memory::{Buffer, Memory};

@@ -77,7 +77,7 @@ pub fn failure(error: Error) -> anyhow::Error {
         Error::Translation(translator::Error::Descriptors { .. }) => {
             "it uses images, which only a scene file for `wavelift render` can give it"
         }
-        Error::TimedOut(_) => "--timeout allows more time",
+        Error::TimedOut(_) | Error::Stuck => "--timeout allows more time",
         _ => return not_done(error),
     };
     explained(error, None, help)

@@ -4,7 +4,7 @@ use half::f16;
 use serde_json::json;
 
 use crate::studio::{Studio, TARGETS, bits};
-use crate::support::bytes;
+use crate::support::{Finished, bytes};
 
 const CLEAR: [u32; 4] = [7; 4];
 const END: &str = "exp mrt0 v4, v5, v6, v7 done vm\ns_endpgm";
@@ -312,21 +312,19 @@ fn the_depth_control_says_whether_an_exported_depth_counts() {
     assert_eq!(depths(&scene), [0.5; 64]);
 }
 
+/// The first loop takes a GPU some seconds. One that cannot be stopped fails there, and is not left
+/// with the second.
 #[test]
 fn an_endless_pixel_ends_with_an_error() {
     let studio = Studio::new("gfx900");
-    let finished = studio.render(
-        &studio.scene(&format!(
-            "again:\nv_add_u32 v4, 1, v4\ns_cmp_eq_u32 s0, 0\ns_cbranch_scc1 again\n{END}"
-        )),
-        "--timeout 0.5",
-    );
-    assert!(
-        finished.status == 1
-            && ["--timeout", "cut a loop"].iter().any(|it| finished.errors.contains(it)),
-        "{}",
-        finished.errors
-    );
+    for test in ["s_add_u32 s0, s0, 1\ns_cmp_lt_u32 s0, 0x20000000", "s_cmp_eq_u32 s0, 0"] {
+        let lap = "v_mul_lo_u32 v4, v4, v4\nv_add_u32 v4, 1, v4";
+        let code = format!("v_mov_b32 v4, v2\nagain:\n{lap}\n{test}\ns_cbranch_scc1 again\n{END}");
+        let Finished { status, errors, .. } = studio.render(&studio.scene(&code), "--timeout 0.1");
+        let is_stopped =
+            ["did not finish in 0.1 s", "cut a loop"].iter().any(|it| errors.contains(it));
+        assert!(status == 1 && is_stopped, "{errors}");
+    }
 }
 
 #[test]

@@ -38,6 +38,14 @@ fn a_lost_device_that_reports_success_is_not_believed() {
 }
 
 #[test]
+fn a_device_that_does_not_stop_is_named_and_not_waited_for() {
+    let folder = Folder::new();
+    let line = "run code.co --kernel churn --grid 2000 --block 64 --arg out:out.bin:4 --arg u32:1 --timeout 0.05";
+    finish(&mut folder.troubled(line, "deaf 0")).ends(1, &["did not stop when told to"]);
+    assert_eq!(folder.read("out.bin"), OLD_OUTPUT);
+}
+
+#[test]
 fn running_out_of_memory_at_any_allocation_changes_no_file() {
     at_every_call("allocate", &["the device is out of memory", "help: no output was written"]);
 }

@@ -4,6 +4,7 @@
  *   submit N    the device is lost at the Nth submission
  *   wait N      it is lost while the Nth is waited for
  *   silent N    it does no work from the Nth on, and every call succeeds, as Vulkan allows
+ *   deaf 0      a large grid never seems to end, and an exit handler waits for it
  *   allocate N  it is out of memory from the Nth allocation on
  *   compile N   the Nth pipeline never finishes compiling
  *   subset 0    it is a portability device, which only those who ask for one get
@@ -52,10 +53,20 @@ static VkResult my_vkQueueSubmit(VkQueue queue, uint32_t count, const VkSubmitIn
     return real_vkQueueSubmit(queue, count, work, fence);
 }
 
+static void wait_for_ever(void) {
+    /* So that the test fails, and does not hang. */
+    alarm(20);
+    for (;;) pause();
+}
+
 static VkResult my_vkWaitForFences(VkDevice device, uint32_t count, const VkFence *fences, VkBool32 all,
                                    uint64_t timeout) {
     VkResult result = real_vkWaitForFences(device, count, fences, all, timeout);
-    if (large_grid == RECORDED && result == VK_TIMEOUT) {
+    if (large_grid != SMALL && trouble("deaf") == 0) {
+        atexit(wait_for_ever);
+        usleep(1000);
+        return VK_TIMEOUT;
+    } else if (large_grid == RECORDED && result == VK_TIMEOUT) {
         fputs("loader: running\n", stderr);
         large_grid = RUNNING;
     } else if (large_grid == RUNNING && result == VK_SUCCESS) {

@@ -1,6 +1,5 @@
 //! A frame's memory and textures on the device.
 
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use ash::vk::{
@@ -8,6 +7,7 @@ use ash::vk::{
 };
 use wavelift_translator::Module;
 
+use super::abort::AbortFlag;
 use super::allocation::{Allocation, Mapped};
 use super::commands::Commands;
 use super::pipeline::check_limits;
@@ -35,7 +35,7 @@ pub(crate) struct Canvas<'a> {
     bytes: u64,
     /// Each with the texels that it starts with.
     pub(super) images: Vec<(Image<'a>, Option<Mapped<'a>>)>,
-    abort: Mapped<'a>,
+    abort: AbortFlag<'a>,
     parcels: Vec<Allocation<'a>>,
 }
 
@@ -67,7 +67,7 @@ impl<'a> Canvas<'a> {
             base: frame.space.base(),
             first: staged(gpu, &frame.space.bytes)?,
             bytes,
-            abort: Mapped::new(gpu, 4, Flags::DEVICE_LOCAL)?,
+            abort: AbortFlag::new(gpu)?,
             parcels: Vec::new(),
         })
     }
@@ -78,7 +78,7 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn abort_address(&self) -> u64 {
-        self.abort.allocation.address
+        self.abort.address()
     }
 
     /// The address of so many bytes, whose contents do not matter.
@@ -138,7 +138,7 @@ impl<'a> Canvas<'a> {
 
     /// Gives the memory and the textures what a frame starts with.
     pub fn reset(&self) -> Result<(), Error> {
-        self.abort.flag().store(0, Ordering::SeqCst);
+        self.abort.set(false);
         self.commands.copy((&self.first.allocation, 0), (&self.block, 0), self.bytes)?;
         self.commands.run(|_, commands| {
             for (image, texels) in &self.images {
@@ -149,7 +149,7 @@ impl<'a> Canvas<'a> {
 
     /// Gives its time on the device, or `None` if that ran out.
     pub fn run(&self, step: &Step, timeout: Duration) -> Result<Option<Duration>, Error> {
-        let abort = || self.abort.flag().store(1, Ordering::SeqCst);
+        let abort = || self.abort.set(true);
         let time = self.commands.timed(|commands| step.record(commands), timeout, abort)?;
         self.gpu.instance.check().map(|()| time)
     }

@@ -10,7 +10,7 @@ use super::allocation::{Allocation, Mapped};
 use super::gpu::State;
 use super::{Attempt, Gpu};
 use crate::Error;
-use crate::halt::is_halted;
+use crate::halt::{give_up, is_halted};
 
 /// How long a shader has to notice the abort flag before the device is given up.
 const GRACE: Duration = Duration::from_secs(3);
@@ -100,7 +100,11 @@ impl<'a> Commands<'a> {
         })?;
         if !self.wait_unless_halted(timeout)? {
             abort();
-            return if self.wait(GRACE)? { Ok(None) } else { Err(Error::TimedOut(timeout)) };
+            if self.wait(GRACE)? {
+                return Ok(None);
+            }
+            give_up();
+            return Err(Error::Stuck);
         }
         if bits == 0 {
             return Ok(Some(start.elapsed()));
@@ -188,6 +192,7 @@ impl<'a> Commands<'a> {
     fn check(&self, outcome: VkResult<()>, action: &'static str) -> Result<(), Error> {
         if outcome == Err(vk::Result::ERROR_DEVICE_LOST) {
             self.gpu.state.set(State::Lost);
+            give_up();
         }
         outcome.or_fail(action)
     }

@@ -3,6 +3,7 @@
 //! Each wrapper owns its handles and borrows their parent, so handles are destroyed once, and
 //! children first. The `SAFETY` comments take that as given.
 
+mod abort;
 mod adapter;
 mod allocation;
 mod batches;

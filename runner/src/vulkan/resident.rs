@@ -4,13 +4,13 @@
 //! from and to the host's. Only the abort flag is within the reach of both.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use ash::vk::MemoryPropertyFlags as Flags;
 use wavelift_translator::interface::{CONTROL_BYTES, PAGE_BYTES, Parameters};
 
 use super::Pipeline;
+use super::abort::AbortFlag;
 use super::allocation::{Allocation, Mapped};
 use super::batches::Batches;
 use super::bindings::Bindings;
@@ -35,7 +35,7 @@ pub(crate) struct Resident<'a> {
     staging: Mapped<'a>,
     /// The control block as the last run left it.
     control: Mapped<'a>,
-    abort: Mapped<'a>,
+    abort: AbortFlag<'a>,
     _spill: Allocation<'a>,
     parameters: Parameters,
     uniforms: Option<(Bindings<'a>, Allocation<'a>)>,
@@ -51,10 +51,10 @@ impl<'a> Resident<'a> {
         let block = Allocation::on_device(gpu, arena.size() + PAGE_BYTES)?;
         let mut staging = Mapped::new(gpu, arena.size(), Flags::HOST_CACHED)?;
         let control = Mapped::new(gpu, CONTROL_BYTES as u64, Flags::HOST_CACHED)?;
-        let abort = Mapped::new(gpu, 4, Flags::DEVICE_LOCAL)?;
+        let abort = AbortFlag::new(gpu)?;
         let base = block.address.next_multiple_of(PAGE_BYTES);
         let mut parameters = arena.parameters(base);
-        parameters.abort = abort.allocation.address;
+        parameters.abort = abort.address();
         let at_once = SPILL_BYTES.checked_div(pipeline.spill_bytes).unwrap_or(u64::MAX);
         let batches =
             Batches::new(launch.grid, gpu.adapter.limits.max_compute_work_group_count, at_once);
@@ -126,7 +126,7 @@ impl<'a> Resident<'a> {
 
     fn dispatch(&mut self, memory: &Memory) -> Result<Duration, Error> {
         let commands = &self.pipeline.commands;
-        self.abort.flag().store(0, Ordering::SeqCst);
+        self.abort.set(false);
         let work = Work::start().ok_or(Error::Halted)?;
         let time = self.run_grid();
         drop(work);
@@ -159,12 +159,9 @@ impl<'a> Resident<'a> {
                 }
             };
             let left = self.timeout.saturating_sub(start.elapsed());
-            let abort = || self.abort.flag().store(1, Ordering::SeqCst);
-            match pipeline.commands.timed(record, left, abort) {
-                Ok(Some(time)) => total += time,
-                Err(Error::TimedOut(_)) => return Err(Error::TimedOut(self.timeout)),
-                other => return other,
-            }
+            let abort = || self.abort.set(true);
+            let Some(time) = pipeline.commands.timed(record, left, abort)? else { return Ok(None) };
+            total += time;
         }
         Ok(Some(total))
     }
