@@ -56,14 +56,15 @@ impl Refiner<'_> {
     }
 
     /// A step of Goldschmidt's method, and a correction by the remainder. `positive` is the bits of
-    /// `x`, or of any number if that is zero.
+    /// `x`, or of any number if that is zero. The slope is kept negative, since a negated operand of
+    /// `Fma` costs NVIDIA an instruction.
     pub fn square_root(&self, x: Value, positive: Value) -> Value {
         let (ir, half) = (self.fp.ir, self.number(0.5));
         let estimate = ir.unary(Op::ReciprocalRootEstimate, ir.bitcast(positive));
-        let [root, slope] = [x, half].map(|factor| ir.normal_mul(factor, estimate));
-        let error = self.rest(root, slope, half);
+        let [root, slope] = [x, self.number(-0.5)].map(|factor| ir.normal_mul(factor, estimate));
+        let error = self.fma(root, slope, half);
         let [root, slope] = [root, slope].map(|it| self.fma(it, error, it));
-        self.fma(self.rest(root, root, x), slope, root)
+        self.fma(self.fma(root, root, self.negated(x)), slope, root)
     }
 
     /// A step of Newton's method, and a second with the error of its product kept. It also gives
