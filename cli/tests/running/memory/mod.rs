@@ -19,7 +19,7 @@ use fastrand::Rng;
 use wavelift_translator::census;
 
 use self::bench::Bench;
-use crate::support::{Folder, Machine, check_cases, omissions, salt, setting};
+use crate::support::{Folder, Machine, check_cases, keep_assembled, omissions, salt, setting};
 
 type Model = fn(&mut Bench, &str);
 
@@ -104,6 +104,24 @@ fn skim(machine: Machine, trials: [u64; 2], own: &[&str]) {
     interpret(machine, &cases, std::iter::once(String::new()));
     if !own.is_empty() {
         run_sample(machine, cases.into_iter().filter(|it| own.iter().any(|own| it.contains(own))));
+    }
+}
+
+/// With no bet on bounds, a GPU and the interpreter take the words of such a load together.
+#[test]
+fn loads_of_several_words_through_a_descriptor_in_lanes_that_run_alone() {
+    for machine in [Machine::GFX700, Machine::GFX900, Machine::GFX1030_WAVE32] {
+        let mut rng = Rng::with_seed(setting("WAVELIFT_SEED", 0));
+        let mut cases = Vec::new();
+        for mnemonic in opcodes(machine).iter().filter(|it| it.contains("buffer_load_dwordx")) {
+            for _ in 0..12 * setting("WAVELIFT_SCALE", 1) {
+                let mut bench = Bench::new(machine, rng.fork(), mnemonic);
+                transfers::access(&mut bench, mnemonic);
+                cases.push(bench.finish(&format!("{mnemonic}_{}", cases.len())) + "\n");
+            }
+        }
+        keep_assembled(machine.target, "descriptor_loads", &cases.concat());
+        interpret(machine, &cases, std::iter::once("--mapping auto --without bets".into()));
     }
 }
 

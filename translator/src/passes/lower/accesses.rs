@@ -88,18 +88,15 @@ impl<'a> Accesses<'a> {
 
     pub fn lower(&self, copy: &Copy, old: Value, node: Node) -> Value {
         let ir = &copy.ir;
-        let shifted = |access: Access, address| {
-            let read = || ir.in_block(BlockId::ENTRY, || self.bounds.setting.pages.shift(ir));
-            let shift = (access.space == Space::Global).then(|| *self.shift.get_or_init(read));
-            shift.flatten().map_or(address, |shift| ir.add(address, shift))
-        };
+        let shifted = |access, address| self.shifted(ir, access, address);
         match (node.op, node.arguments()) {
             (Op::Fence(_), _) if !self.is_coherent => ir.bool(false),
             (Op::Check(extent), &[condition, address]) => {
                 self.check(copy, old, extent, [condition, address])
             }
             (Op::GuestLoad(access), &[allowed, address]) => {
-                self.load(ir, old, access, [allowed, shifted(access, address)])
+                let load = || self.load(ir, old, access, [allowed, shifted(access, address)]);
+                self.runs.loaded(old).unwrap_or_else(load)
             }
             (Op::Store(access), &[allowed, address, ref pieces @ ..])
                 if access.space != Space::Host =>
@@ -116,6 +113,12 @@ impl<'a> Accesses<'a> {
             }
             _ => ir.push(node),
         }
+    }
+
+    fn shifted(&self, ir: &Builder, access: Access, address: Value) -> Value {
+        let read = || ir.in_block(BlockId::ENTRY, || self.bounds.setting.pages.shift(ir));
+        let shift = (access.space == Space::Global).then(|| *self.shift.get_or_init(read));
+        shift.flatten().map_or(address, |shift| ir.add(address, shift))
     }
 
     /// The old condition and address of a check or an access.
@@ -150,7 +153,10 @@ impl<'a> Accesses<'a> {
         {
             return condition;
         }
-        if let Some(allowed) = self.runs.check(copy, self.ledger, old) {
+        let load = |old, access, [allowed, address]: [Value; 2]| {
+            self.load(ir, old, access, [allowed, self.shifted(ir, access, address)])
+        };
+        if let Some(allowed) = self.runs.check(copy, self.ledger, old, &load) {
             return allowed;
         }
         if self.is_tuned && self.bounds.facts.is_multiple(old_address, alignment) {
