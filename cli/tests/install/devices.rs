@@ -42,6 +42,8 @@ fn a_device_that_does_not_stop_is_named_and_not_waited_for() {
     let folder = Folder::new();
     let line = "run code.co --kernel churn --grid 2000 --block 64 --arg out:out.bin:4 --arg u32:1 --timeout 0.05";
     finish(&mut folder.troubled(line, "deaf 0")).ends(1, &["did not stop when told to"]);
+    let compared = format!("{line} --compare --json");
+    finish(&mut folder.troubled(&compared, "deaf 0")).ends(1, &["\"verdict\"", "did not stop"]);
     assert_eq!(folder.read("out.bin"), OLD_OUTPUT);
 }
 

@@ -69,7 +69,7 @@ pub fn interpret(
 impl Stop {
     /// An error that says nothing about how the kernel behaves stays an error.
     pub fn of(error: Error, explain: impl Fn(Error) -> anyhow::Error) -> anyhow::Result<Stop> {
-        let is_time_out = matches!(error, Error::TimedOut(_));
+        let is_time_out = matches!(error, Error::TimedOut(_) | Error::Stuck);
         let is_kernels =
             matches!(error, Error::Fault { .. } | Error::WildAccess(_) | Error::LoopCut);
         if is_time_out || is_kernels {
