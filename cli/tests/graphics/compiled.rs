@@ -71,6 +71,9 @@ fn constants_and_functions_are_found_by_their_absolute_addresses() {
             2.0 * [3.0, 1.0, 4.0, 1.0, 5.0, 9.0, 2.0, 6.0][x as usize] + y as f32 + 0.5
         });
         let file = studio.llc(&source, &[]);
+        studio
+            .wavelift(&format!("render {file} --size 8x8 -o out.npy --without constants"))
+            .succeeds();
         studio.wavelift(&format!("disasm {file}")).succeeds();
         studio
             .wavelift(&format!("translate {file} --stage fragment -o out.spv"))

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use wavelift_decoder::{Decoder, File, Instruction, Opcode, Value};
 use wavelift_objects::{Abi, CodeObject, HardwareStage};
 use wavelift_translator::interface::scratch_descriptor;
 use wavelift_translator::{Layout, Optimization, Register, Source, StageRegisters, Target};
@@ -93,6 +94,29 @@ pub fn stage_layout(
     layout.pointers = object.pointers().map(|(from, to)| (from as u32, to as u32)).collect();
     layout.scratch_bytes = own.map_or(0, |it| it.scratch_bytes);
     Ok(layout)
+}
+
+/// Whether a shader starts by making a pointer of its program counter and its first word of user data.
+/// `llc` loads the scratch descriptor so before any call, even if nothing has a stack.
+fn points_at_table(object: &CodeObject, layout: &Layout) -> bool {
+    let (decoder, entry) = (Decoder::new(layout.target), u64::from(layout.entry));
+    let code = object
+        .section_at(entry)
+        .and_then(|it| it.bytes().get((entry - it.addresses.start) as usize..));
+    let mut rest = code.unwrap_or_default();
+    let next = || decoder.decode(rest).ok().inspect(|it| rest = &rest[it.size()..]);
+    let scalar = |it: &Instruction, at| match it.operand(at)?.value {
+        Value::Register { file: File::Scalar, index, .. } => Some(index),
+        _ => None,
+    };
+    let mut start = std::iter::from_fn(next).take(8);
+    let pointer =
+        start.find(|it| it.opcode() == Some(Opcode::SGetpcB64)).and_then(|it| scalar(&it, 0));
+    start.any(|it| {
+        it.opcode() == Some(Opcode::SMovB32)
+            && pointer.is_some()
+            && [scalar(&it, 0), scalar(&it, 1)] == [pointer, Some(0)]
+    })
 }
 
 /// `llc` enables only the ids that code takes through intrinsics, and not those that are its arguments.
@@ -211,7 +235,7 @@ impl ShaderEntry {
         }
         // PAL's first word points to a table with the scratch descriptors of graphics and of compute.
         if object.abi() == Abi::Pal
-            && layout.scratch_bytes > 0
+            && (layout.scratch_bytes > 0 || points_at_table(object, layout))
             && all.first().is_none_or(|&it| it == 0)
         {
             let table = [scratch_descriptor(layout.target, layout.wave); 2];
