@@ -1,5 +1,5 @@
 //! Runs a frame's passes. Each is translated when the first run comes to it, from the memory as the
-//! earlier ones have left it.
+//! earlier ones have left it, and again if a later run finds other descriptors or constants there.
 
 use std::time::{Duration, Instant};
 
@@ -29,6 +29,9 @@ pub struct Translated {
     /// Its SPIR-V.
     pub module: Module,
     control: Parcel,
+    /// The descriptors and the constants that it was given.
+    contents: Vec<[u32; 8]>,
+    constants: Vec<u32>,
 }
 
 /// A frame on a device.
@@ -80,8 +83,7 @@ impl<'a> Renderer<'a> {
         {
             tracing::info!("translating again: {error}");
             self.frame.passes[*pass].shaders.iter_mut().for_each(|it| it.layout.unaligned = true);
-            (self.steps, self.translated, self.space) =
-                (Vec::new(), Vec::new(), self.frame.space.clone());
+            (self.steps, self.translated) = Default::default();
             return self.render(timeout);
         }
         outcome
@@ -91,6 +93,15 @@ impl<'a> Renderer<'a> {
         self.canvas.reset()?;
         let mut total = Duration::ZERO;
         for pass in 0..self.frame.passes.len() {
+            if pass > 0 {
+                self.space.bytes = self.canvas.memory()?;
+                if self.translated.iter().any(|it| it.pass == pass && self.is_stale(it)) {
+                    self.steps.truncate(pass);
+                    self.translated.retain(|it| it.pass < pass);
+                }
+            } else if self.steps.is_empty() {
+                self.space = self.frame.space.clone();
+            }
             if pass == self.steps.len() {
                 self.prepare(pass)?;
             }
@@ -107,6 +118,14 @@ impl<'a> Renderer<'a> {
         Ok(total)
     }
 
+    /// An earlier pass with a race need not leave the same memory each time.
+    fn is_stale(&self, it: &Translated) -> bool {
+        let read = |address| self.space.word(address);
+        let guest = guest(self.shader(it), &read);
+        it.survey.read(&guest).ok().as_ref() != Some(&it.contents)
+            || constants(&it.module, &guest).as_ref() != Some(&it.constants)
+    }
+
     fn check(&self, it: &Translated) -> Result<(), Error> {
         let error = match self.canvas.receive(it.control)?.first_chunk().map(Ending::read) {
             Some(Ending::LoopCut) => Error::LoopCut,
@@ -120,9 +139,6 @@ impl<'a> Renderer<'a> {
     }
 
     fn prepare(&mut self, number: usize) -> Result<(), Error> {
-        if number > 0 {
-            self.space.bytes = self.canvas.memory()?;
-        }
         let (pass, mut bound, mut stages) =
             (self.frame.passes[number].clone(), Vec::new(), Vec::new());
         let start = Instant::now();
@@ -193,16 +209,14 @@ impl<'a> Renderer<'a> {
         bound: &mut Vec<Bound>,
     ) -> Result<Translated, Error> {
         let (first, space) = (bound.len() as u32, &self.space);
-        let [parameters, constants] =
+        let [parameters, uniforms] =
             [first, first + 1].map(|binding| Place::UniformBuffer { set: 0, binding });
         (layout.places.parameters, layout.places.uniforms, layout.places.images) =
-            (parameters, constants, (0, first + 2));
+            (parameters, uniforms, (0, first + 2));
         layout.addressing = Addressing::Shifted;
         let read = |address| space.word(address);
-        let mut guest = Guest::new(&shader.user_data, &read);
-        // The program counter has 48 bits. ACO's code makes a descriptor of it, with no mask.
-        let image = shader.address & View::ADDRESS_MASK;
-        guest.image = image;
+        let guest = guest(shader, &read);
+        let image = guest.image;
 
         let survey = Survey::of(&shader.words, &layout)?;
         let contents = survey
@@ -218,7 +232,7 @@ impl<'a> Renderer<'a> {
                 }
                 other => other?,
             };
-            match module.constants.as_ref().map_or(Some(vec![0; 4]), |it| it.words(&guest)) {
+            match constants(&module, &guest) {
                 Some(constants) => break (program, module, constants),
                 None => {
                     layout.optimizations = layout.optimizations.without(Optimization::Constants)
@@ -247,7 +261,8 @@ impl<'a> Renderer<'a> {
                 .map(Bound::Parcel),
         );
         bound.extend(self.bind_images(&survey, &contents, &module)?);
-        Ok(Translated { pass, kind: shader.kind, layout, survey, program, module, control })
+        let kind = shader.kind;
+        Ok(Translated { pass, kind, layout, survey, program, module, control, contents, constants })
     }
 
     fn bind_images(
@@ -345,6 +360,18 @@ impl<'a> Renderer<'a> {
     pub fn frame(&self) -> &Frame {
         &self.frame
     }
+}
+
+fn guest<'a>(shader: &'a Shader, read: &'a dyn Fn(u64) -> Option<u32>) -> Guest<'a> {
+    let mut guest = Guest::new(&shader.user_data, read);
+    // The program counter has 48 bits. ACO's code makes a descriptor of it, with no mask.
+    guest.image = shader.address & View::ADDRESS_MASK;
+    guest
+}
+
+/// `None` if the module has lost its bet on them.
+fn constants(module: &Module, guest: &Guest) -> Option<Vec<u32>> {
+    module.constants.as_ref().map_or(Some(vec![0; 4]), |it| it.words(guest))
 }
 
 fn in_shader(pass: usize, kind: StageKind, error: Error) -> Error {
