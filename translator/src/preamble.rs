@@ -2,10 +2,12 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interface::Parameter;
-use crate::ir::{Function, Input, Node, Op, Scope, Sharing, Space, Type, Value, Width, evaluate};
+use crate::ir::{
+    Extent, Function, Input, Node, Op, Scope, Sharing, Space, Type, Value, Width, evaluate,
+};
 
 /// What the host knows of a guest before its shader runs.
 #[derive(Clone, Copy)]
@@ -96,6 +98,32 @@ pub(crate) struct Invariants<'a> {
 impl<'a> Invariants<'a> {
     /// The function has been swept. Without `with_loads`, memory may change.
     pub fn of(function: &'a Function, with_loads: bool) -> Self {
+        // A load that stays in the shader, as one with `glc` does, keeps its check.
+        let mut kept = FxHashSet::default();
+        loop {
+            let (this, count) = (Invariants::but(function, with_loads, &kept), kept.len());
+            let stays = |(value, node): &(Value, &Node)| {
+                matches!(node.op, Op::GuestLoad(_)) && !this.has(*value)
+            };
+            let loads = function.values().filter(stays);
+            let mut conditions = Vec::from_iter(loads.map(|(_, node)| node.arguments()[0]));
+            let mut seen = FxHashSet::default();
+            while let Some(condition) = conditions.pop() {
+                match function[condition].op {
+                    Op::Check(_) => kept.extend(this.has(condition).then_some(condition)),
+                    Op::And if seen.insert(condition) => {
+                        conditions.extend(function[condition].arguments())
+                    }
+                    _ => {}
+                }
+            }
+            if kept.len() == count {
+                return this;
+            }
+        }
+    }
+
+    fn but(function: &'a Function, with_loads: bool, kept: &FxHashSet<Value>) -> Self {
         let image = [0, 1].map(|half| Op::Input(Input::Parameter(Parameter::Image as u32 + half)));
         let is_given = |(_, node): (Value, &Node)| {
             matches!(node.op, Op::Constant(_) | Op::Input(Input::UserData(_)))
@@ -106,7 +134,7 @@ impl<'a> Invariants<'a> {
             let node = &function[value];
             let is_scalar = |space, by| with_loads && (space, by) == (Space::Global, Scope::Wave);
             let is_known = || match node.op {
-                Op::Check(it) => is_scalar(it.space, it.by),
+                Op::Check(it) => is_scalar(it.space, it.by) && !kept.contains(&value),
                 Op::GuestLoad(it) => {
                     is_scalar(it.space, it.by)
                         && (it.width, it.sharing) == (Width::Word, Sharing::Wave)
@@ -168,6 +196,9 @@ pub struct Constants {
     pub(crate) words: Vec<(usize, u32)>,
     /// The steps that the module takes to be false.
     pub(crate) denied: Vec<usize>,
+    /// The checks that it takes to pass, with the steps of their conditions and addresses. Nothing need
+    /// use what they let it load.
+    pub(crate) checks: Vec<(Extent, [usize; 2])>,
 }
 
 impl Constants {
@@ -183,11 +214,22 @@ impl Constants {
         let mut words: Vec<_> =
             self.words.iter().map(|&(step, bit)| (results[step] >> bit) as u32).collect();
         words.resize(self.bytes() / 4, 0);
-        self.denied.iter().all(|&step| results[step] == 0).then_some(words)
+        let passes = |&(extent, [condition, address]): &(Extent, [usize; 2])| {
+            results[condition] == 0 || can_read(guest, extent, results[address])
+        };
+        let is_won = self.denied.iter().all(|&step| results[step] == 0);
+        (is_won && self.checks.iter().all(passes)).then_some(words)
     }
 
     /// The place of a word that stays zero.
     pub(crate) fn zero(&self) -> u32 {
         self.words.len() as u32
     }
+}
+
+/// Whether the guest has an access's first word, and the first of its last granule.
+fn can_read(guest: &Guest, Extent { bytes, granule, .. }: Extent, address: u64) -> bool {
+    let last = address.wrapping_add(u64::from(bytes) - 1) & !(u64::from(granule.max(4)) - 1);
+    address.is_multiple_of(4)
+        && [address, last.max(address)].iter().all(|&it| (guest.read)(it).is_some())
 }

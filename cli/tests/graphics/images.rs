@@ -302,38 +302,3 @@ fn four_samples_of_one_component_come_at_once() {
     let code = "image_msaa_load v[4:7], v[1:3], s[8:15] dmask:0x4 dim:SQ_RSRC_IMG_2D_MSAA unorm";
     studio.expect(&assembled(&studio, texture, code), |x, _| [if x < 5 { 3 } else { 0 }; 4]);
 }
-
-/// The host makes a pass's scalar loads beforehand only if that changes nothing.
-#[test]
-fn a_scalar_load_sees_the_passes_before_it_or_faults() {
-    let studio = Studio::new("gfx900");
-    let pass = |code: &str| {
-        let file = studio.assemble(&format!("{code}\ns_endpgm"));
-        let registers = json!({"COMPUTE_PGM_RSRC1": 0xf0000, "COMPUTE_PGM_RSRC2": 10 << 1});
-        let user_data = json!([{"image": {"texture": "out"}}, {"pointer": "word"}]);
-        let shader = json!({"file": file, "registers": registers, "user_data": user_data, "block": [1, 1, 1]});
-        json!({"compute": shader, "grid": [1, 1, 1]})
-    };
-    let copy = |offset: u32| {
-        pass(&format!(
-            "s_load_dword s10, s[8:9], {offset}\ns_waitcnt lgkmcnt(0)\nv_mov_b32 v1, 0\nv_mov_b32 v2, s10\nimage_store v2, v[0:1], s[0:7] dmask:1 unorm"
-        ))
-    };
-    let mut scene = json!({
-        "version": 1,
-        "target": "gfx900",
-        "textures": {"out": {"format": "r32_uint", "size": [1, 1]}},
-        "buffers": {"word": [5]},
-        "passes": [copy(0)],
-        "output": "out",
-    });
-    assert_eq!(studio.results(&scene, &["out"]), [[5]]);
-    studio.render(&scene, "--dump-ir ir").succeeds();
-    assert!(
-        String::from_utf8(studio.read("ir/1-compute/7-hoisted.ir")).unwrap().contains("Hoisted")
-    );
-    scene["passes"] = json!([pass("v_mov_b32 v1, 9\nglobal_store_dword v0, v1, s[8:9]"), copy(0)]);
-    assert_eq!(studio.results(&scene, &["out"]), [[9]]);
-    scene["passes"] = json!([copy(256)]);
-    studio.render(&scene, "").fails(1, &["s_load_dword", "byte 256 of word"]);
-}

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod commands;
 mod compiled;
+mod constants;
 mod images;
 mod judge;
 mod pixels;

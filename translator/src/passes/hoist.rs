@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use super::prune::sweep;
 use super::rebuild::{Copy, Rewrite, rebuild};
 use crate::analysis::Facts;
-use crate::ir::{BlockId, Builder, Flow, Function, Input, Node, Op, Space, Type, Value};
+use crate::ir::{BlockId, Builder, Extent, Flow, Function, Input, Node, Op, Space, Type, Value};
 use crate::preamble::{Constants, Invariants};
 
 /// Every device has room for a uniform buffer of 16 KiB.
@@ -25,6 +25,7 @@ pub(crate) fn hoist(function: &Function) -> Option<(Function, Constants)> {
         invariants: RefCell::new(Invariants::of(function, !function.values().any(writes))),
         words: RefCell::default(),
         denied: RefCell::default(),
+        checks: RefCell::default(),
     };
     // Each invariant value becomes an input, and then those that nothing reads are dropped.
     let mut marked = sweep(rebuild(function, &hoister));
@@ -38,8 +39,11 @@ pub(crate) fn hoist(function: &Function) -> Option<(Function, Constants)> {
         }
     }
     let denied = hoister.denied.into_inner().into_iter().map(|it| invariants.step(it)).collect();
+    let steps =
+        |(extent, operands): (_, [Value; 2])| (extent, operands.map(|it| invariants.step(it)));
+    let checks = hoister.checks.into_inner().into_iter().map(steps).collect();
     (words.len() <= MAX_WORDS)
-        .then_some((marked, Constants { preamble: invariants.preamble, words, denied }))
+        .then_some((marked, Constants { preamble: invariants.preamble, words, denied, checks }))
 }
 
 struct Hoister<'a> {
@@ -50,6 +54,8 @@ struct Hoister<'a> {
     words: RefCell<Vec<(Value, u32)>>,
     /// The conditions of faults that the host looks out for.
     denied: RefCell<Vec<Value>>,
+    /// The checks that it makes, with their conditions and addresses.
+    checks: RefCell<Vec<(Extent, [Value; 2])>>,
 }
 
 impl Hoister<'_> {
@@ -79,6 +85,12 @@ impl Rewrite for Hoister<'_> {
                 self.denied.borrow_mut().push(cause);
                 return ir.bool(false);
             }
+        }
+        if let (Op::Check(extent), &[condition, address]) =
+            (node.op, self.function[old].arguments())
+            && is_invariant(&old)
+        {
+            self.checks.borrow_mut().push((extent, [condition, address]));
         }
         // These cost nothing, and folds look for them.
         let is_free = matches!(node.op, Op::Bitcast | Op::Pack | Op::Low | Op::High | Op::Not);
