@@ -146,6 +146,13 @@ mod tests {
     }
 
     #[test]
+    fn a_process_may_open_and_close_a_device_many_times() {
+        let open = || Gpu::open(None, DeviceOptions::default()).unwrap().identity();
+        let first = open();
+        assert!((0..80).all(|_| open() == first));
+    }
+
+    #[test]
     fn threads_may_open_and_close_devices_at_once() {
         let open = || Gpu::open(None, DeviceOptions::default()).unwrap().identity();
         let (first, listed) = (open(), crate::list_devices().unwrap());

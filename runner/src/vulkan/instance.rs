@@ -1,6 +1,7 @@
 //! The loader, the instance and the validation layer.
 
 use std::ffi::{CStr, c_void};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ash::ext::{debug_utils, validation_features};
@@ -135,14 +136,19 @@ unsafe extern "system" fn record(
     vk::FALSE
 }
 
+/// The first stays for the life of the process, and so keeps the drivers loaded. NVIDIA's is no longer
+/// found once it has been unloaded some dozens of times.
 impl Drop for Instance {
     fn drop(&mut self) {
+        static IS_ONE_KEPT: AtomicBool = AtomicBool::new(false);
         // SAFETY: the device, which alone owns an instance for long, is gone.
         unsafe {
             if let Some((utils, messenger)) = &self.messenger {
                 utils.destroy_debug_utils_messenger(*messenger, None);
             }
-            self.raw.destroy_instance(None);
+            if IS_ONE_KEPT.swap(true, Ordering::SeqCst) {
+                self.raw.destroy_instance(None);
+            }
         }
     }
 }
