@@ -139,8 +139,8 @@ impl Folder {
     }
 }
 
-/// On a GPU, one test draws at a time. The H100's driver has timed out in switching between programs
-/// that draw, and then lost each of their devices.
+/// On a GPU, one test draws at a time, so that a draw which does not stop cannot cost the others their
+/// devices.
 pub fn turn_to_draw() -> Option<MutexGuard<'static, ()>> {
     static TURN: Mutex<()> = Mutex::new(());
     (profile()["cpu"] == false).then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
