@@ -14,7 +14,7 @@ use crate::ir::{Access, Edge, Extent, Flow, Function, Op, Space, Type, Value, Wi
 use crate::passes::rebuild::Copy;
 
 /// As many as the control block has zeros, which are read in place of words out of range.
-const MAX_WORDS: usize = Control::Status as usize / 4;
+const MAX_WORDS: usize = Control::Status as usize - Control::Zeros as usize;
 
 /// Builds an old load as an access, given whether it is allowed and the guest's address.
 pub(super) type Load<'a> = &'a dyn Fn(Value, Access, [Value; 2]) -> Value;
