@@ -11,7 +11,7 @@ use crate::Error;
 pub(super) struct AbortFlag<'a>(Mapped<'a>);
 
 impl<'a> AbortFlag<'a> {
-    /// It is in the device's own memory, since a shader on an H100 never sees the host's change.
+    /// It is in the device's own memory, since a running shader on an H100 misses writes to the host's.
     pub fn new(gpu: &'a Gpu) -> Result<Self, Error> {
         Mapped::new(gpu, 4, Flags::DEVICE_LOCAL).map(AbortFlag)
     }
@@ -21,7 +21,7 @@ impl<'a> AbortFlag<'a> {
     }
 
     /// An H100's shaders miss an exchange, which is what an ordered store is on x86. They see a plain
-    /// store that has been read back, as a read across the bus cannot pass a write.
+    /// store that is fenced and read back.
     pub fn set(&self, is_raised: bool) {
         let word = self.0.flag();
         word.store(is_raised.into(), Ordering::Relaxed);

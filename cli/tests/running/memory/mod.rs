@@ -111,15 +111,9 @@ fn skim(machine: Machine, trials: [u64; 2], own: &[&str]) {
 #[test]
 fn loads_of_several_words_through_a_descriptor_in_lanes_that_run_alone() {
     for machine in [Machine::GFX700, Machine::GFX900, Machine::GFX1030_WAVE32] {
-        let mut rng = Rng::with_seed(setting("WAVELIFT_SEED", 0));
-        let mut cases = Vec::new();
-        for mnemonic in opcodes(machine).iter().filter(|it| it.contains("buffer_load_dwordx")) {
-            for _ in 0..12 * setting("WAVELIFT_SCALE", 1) {
-                let mut bench = Bench::new(machine, rng.fork(), mnemonic);
-                transfers::access(&mut bench, mnemonic);
-                cases.push(bench.finish(&format!("{mnemonic}_{}", cases.len())) + "\n");
-            }
-        }
+        let mut cases = cases(machine, [0, 12]);
+        cases.retain(|it| it.contains("buffer_load_dwordx"));
+        assert!(cases.iter().any(|it| it.contains("dwordx16")));
         keep_assembled(machine.target, "descriptor_loads", &cases.concat());
         interpret(machine, &cases, std::iter::once("--mapping auto --without bets".into()));
     }

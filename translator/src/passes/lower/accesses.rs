@@ -95,7 +95,7 @@ impl<'a> Accesses<'a> {
                 self.check(copy, old, extent, [condition, address])
             }
             (Op::GuestLoad(access), &[allowed, address]) => {
-                let load = || self.load(ir, old, access, [allowed, shifted(access, address)]);
+                let load = || self.load(ir, old, access, [allowed, address]);
                 self.runs.loaded(old).unwrap_or_else(load)
             }
             (Op::Store(access), &[allowed, address, ref pieces @ ..])
@@ -153,9 +153,7 @@ impl<'a> Accesses<'a> {
         {
             return condition;
         }
-        let load = |old, access, [allowed, address]: [Value; 2]| {
-            self.load(ir, old, access, [allowed, self.shifted(ir, access, address)])
-        };
+        let load = |old, access, operands| self.load(ir, old, access, operands);
         if let Some(allowed) = self.runs.check(copy, self.ledger, old, &load) {
             return allowed;
         }
@@ -204,6 +202,7 @@ impl<'a> Accesses<'a> {
         [allowed, address]: [Value; 2],
     ) -> Value {
         let ([old_allowed, old_address], bytes) = (self.operands(old), access.width.bytes());
+        let address = self.shifted(ir, access, address);
         if ir.as_constant(allowed) == Some(0) {
             return ir.constant(access.width.ty(), 0);
         }
